@@ -1,0 +1,1 @@
+"""Denoise recordings of animals, and train denoisers without clean recordings."""

@@ -1,0 +1,30 @@
+"""The `wildear` command: one module a command, each a thin layer over a workflow."""
+
+import sys
+import warnings
+from typing import Any
+
+import typer
+
+from wildear.errors import WildearError, WildearWarning
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+
+@app.callback()
+def wildear() -> None:
+    """Tools for people who record animals."""
+
+
+def show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    print(f"warning: {message}", file=sys.stderr)
+
+
+def main() -> None:
+    warnings.showwarning = show_warning
+    warnings.simplefilter("always", WildearWarning)
+    try:
+        app()
+    except (WildearError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,1 @@
+"""Find, stream and write audio, with its recorder's metadata."""
