@@ -1,0 +1,1 @@
+"""One kind of `Recording` a decoder. `reader.open_recording` chooses among them."""
