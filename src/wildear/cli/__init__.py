@@ -6,9 +6,11 @@ from typing import Any
 
 import typer
 
+from wildear.cli.info import info
 from wildear.errors import WildearError, WildearWarning
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.command()(info)
 
 
 @app.callback()

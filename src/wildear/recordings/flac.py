@@ -37,6 +37,12 @@ def read_blocks(file: BinaryIO) -> list[Block]:
     return blocks
 
 
+def encoding(streaminfo: bytes) -> str:
+    """The narrowest whole-byte encoding that holds the stream's samples."""
+    bits = (int.from_bytes(streaminfo[12:14], "big") >> 4 & 31) + 1
+    return "PCM_S8" if bits <= 8 else f"PCM_{bits + -bits % 8}"
+
+
 def pack_blocks(blocks: list[Block]) -> bytes:
     packed = [MAGIC]
     for number, (kind, body) in enumerate(blocks, 1):

@@ -14,6 +14,7 @@ import av
 from av.container import InputContainer
 
 from wildear.dsp.types import Floats
+from wildear.recordings import flac
 from wildear.recordings.pcm import to_floats
 from wildear.recordings.recording import READ_FRAMES, Recording, Tags, no_audio, unreadable
 
@@ -83,7 +84,7 @@ def open_ffmpeg(path: Path) -> Ffmpeg:
         codec = stream.codec_context.codec.canonical_name
         encoding = _ENCODINGS.get(codec, codec.upper())
         if codec == "flac":
-            encoding = "PCM_16" if frame.format.bytes == 2 else "PCM_24"
+            encoding = flac.encoding(stream.codec_context.extradata or b"")
         # An MP3 states its length only in the header that also gives its encoder delay.
         is_stated = kind in ("M4A", "FLAC") or (kind == "MP3" and stream.start_time)
         seconds = float(stream.duration * stream.time_base) if stream.duration and stream.time_base else None

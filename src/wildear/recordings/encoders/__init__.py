@@ -1,0 +1,1 @@
+"""One module a container that wildear writes. `writer` chooses among them."""
