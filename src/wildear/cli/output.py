@@ -12,7 +12,7 @@ import typer
 
 Inputs = Annotated[
     list[Path],
-    typer.Argument(metavar="INPUT...", help="Recordings, or folders to search for them.", show_default=False),
+    typer.Argument(metavar="INPUT", help="Recordings, or folders to search for them.", show_default=False),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print a JSON list of rows in place of the table.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace files that wildear did not write.")]

@@ -1,7 +1,7 @@
 """Where the chunks of a WAV or AIFF file lie, whatever its header claims.
 
 A chunk is a four-letter name, a 32-bit length, a body, and a pad byte after an odd length. Field recorders lose
-power and editors miscount, so each length is checked against the file, and the outer length is not used at all.
+power and editors miscount, so each length is checked against the file, and the outer length only breaks ties.
 """
 
 import os
@@ -16,7 +16,7 @@ HEADER = 8
 FIRST_CHUNK = 12
 UNKNOWN_LENGTH = 0xFFFFFFFF
 SEARCH_BYTES = 1 << 20  # how far to look for the next chunk after damage
-STRAY_BYTES = 1024  # fewer unexplained bytes after the audio are more likely debris than sound
+STRAY_BYTES = 1024  # fewer unexplained bytes after the audio may be debris and not sound
 
 _NAME = re.compile(rb"[A-Za-z0-9_][A-Za-z0-9_ ()-]{3}")
 _METADATA = re.compile(rb"LIST|guan|wamd|bext|iXML|axml|cue |smpl|id3 |ID3 |JUNK|junk|ANNO|APPL|COMT|MARK|NAME|AUTH")
@@ -158,9 +158,14 @@ class _Walker:
         is_padding = not any(rest) and not any(self._bytes(max(position, self.end - STRAY_BYTES), STRAY_BYTES))
         if is_padding or rest.startswith(_APPENDED_TAG) or (rest.startswith(b"TAG") and left == 128):
             return True
-        if left < STRAY_BYTES and left >= HEADER and not _NAME.fullmatch(following.name):
-            self.damage = f"{left} bytes after its audio are neither declared as sound nor metadata, and were left out"
-        return left < STRAY_BYTES
+        if left >= STRAY_BYTES:
+            return False
+        if left >= HEADER and _NAME.fullmatch(following.name):  # metadata with a bogus length
+            return True
+        is_debris = int.from_bytes(self._bytes(4, 4), self.order) + HEADER <= position
+        if is_debris:
+            self.damage = f"{left} stray byte(s) after its declared end were left out"
+        return is_debris
 
     def _closing_metadata(self, audio_start: int) -> int:
         """Where a run of chunks that reaches the end of the file begins; without one, the end of the file."""

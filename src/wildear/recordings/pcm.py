@@ -41,7 +41,7 @@ class Pcm:
             return samples.astype(f"f{self.width}", copy=False)
         full_scale = 2 ** (8 * self.width - 1 - self.spare_bits)
         # The highest 32-bit step is beyond float32, where it would round up and wrap.
-        steps = np.multiply(samples, full_scale, dtype=np.float64 if self.width == 4 else np.float32)
+        steps: NDArray[Any] = np.multiply(samples, full_scale, dtype=np.float64 if self.width == 4 else np.float32)
         np.rint(steps, out=steps)
         np.clip(steps, -full_scale, full_scale - 1, out=steps)
         if self.spare_bits:

@@ -4,7 +4,7 @@ libsndfile opens MP3 too, but it stops at a length guessed from the first frame'
 """
 
 from array import array
-from bisect import bisect_right
+from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -41,7 +41,7 @@ class Ffmpeg(Recording):
 
     def _decode(self, start: int, size: int) -> Iterator[Floats]:
         # Time stamps are too loose to seek by, so packets are counted, and only those needed are decoded.
-        first = max(bisect_right(self._starts, start) - 1, 0)
+        first = max(bisect_left(self._starts, start) - 1, 0)
         position = self._starts[first] if first else 0
         starts = array("q")
         lost = 0
@@ -80,6 +80,8 @@ def open_ffmpeg(path: Path) -> Ffmpeg:
         frame = next((frames[0] for frames in _packets(container) if frames), None)
         if frame is None:
             raise no_audio(path)
+        if frame.format.name.startswith("s64"):
+            raise unreadable(path, "has 64-bit whole-number samples", "convert it to 32-bit WAV")
         kind = _CONTAINERS[container.format.name.split(",")[0]]
         codec = stream.codec_context.codec.canonical_name
         encoding = _ENCODINGS.get(codec, codec.upper())
