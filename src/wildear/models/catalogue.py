@@ -1,0 +1,73 @@
+"""The models that load by name."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from wildear.models.download import cache_folder
+
+DEFAULT = "default"
+GATE = "gate"
+DEFAULT_FOLDER = Path(__file__).parent / "shipped" / "denoiser"
+PUBLISHED_RATE = 16_000
+NON_COMMERCIAL = "CC BY-NC 4.0 (non-commercial use only)"
+
+
+@dataclass(frozen=True)
+class Published:
+    """A PyTorch checkpoint on its authors' server."""
+
+    name: str
+    architecture: str
+    description: str
+    terms: str
+    url: str
+    checksum: str | None  # None: its authors publish none
+
+    @property
+    def folder(self) -> Path:
+        """Where the converted model is kept."""
+        return cache_folder() / "models" / self.name
+
+    @property
+    def checkpoint(self) -> Path:
+        return cache_folder() / "downloads" / self.url.rsplit("/", 1)[-1]
+
+
+PUBLISHED = {
+    model.name: model
+    for model in (
+        Published(
+            name="biodenoising-dns48",
+            architecture="dns48",
+            description="Demucs trained on animal calls (Earth Species Project)",
+            terms=NON_COMMERCIAL,
+            url="https://storage.googleapis.com/esp-public-files/biodenoising/model-16kHz-dns48.th",
+            checksum=None,
+        ),
+        Published(
+            name="dns48",
+            architecture="dns48",
+            description="Demucs trained on speech (Meta)",
+            terms=NON_COMMERCIAL,
+            url="https://dl.fbaipublicfiles.com/adiyoss/denoiser/dns48-11decc9d8e3f0998.th",
+            checksum="sha256:11decc9d8e3f0998",
+        ),
+        Published(
+            name="dns64",
+            architecture="dns64",
+            description="A wider Demucs trained on speech (Meta)",
+            terms=NON_COMMERCIAL,
+            url="https://dl.fbaipublicfiles.com/adiyoss/denoiser/dns64-a7761ff99a7d5bb6.th",
+            checksum="sha256:a7761ff99a7d5bb6",
+        ),
+        Published(
+            name="cleanunet",
+            architecture="cleanunet",
+            description="CleanUNet trained on speech (NVIDIA)",
+            terms="MIT",
+            url="https://github.com/NVIDIA/CleanUNet/raw/main/exp/DNS-large-full/checkpoint/pretrained.pkl",
+            checksum=None,
+        ),
+    )
+}
+NAMES = (DEFAULT, GATE, *PUBLISHED)
