@@ -1,0 +1,38 @@
+"""Audacity label tracks: start, end and label, then perhaps a line with a backslash and two frequencies."""
+
+from dataclasses import replace
+
+from wildear.annotations.event import Event
+from wildear.annotations.text import LabelChoice, Numbers, Text, is_number
+from wildear.errors import WildearError
+
+NAME = "Audacity"
+SUFFIXES: tuple[str, ...] = (".txt",)
+
+
+def recognises(text: Text) -> bool:
+    _, cells = next(text.rows(), (0, []))
+    return len(cells) >= 2 and is_number(cells[0]) and is_number(cells[1])
+
+
+def read(text: Text, labels: LabelChoice) -> list[Event]:
+    rows = [(line, [*cells, "", ""][:3]) for line, cells in text.rows()]
+    numbers = Numbers(cell for _, cells in rows for cell in (cells[1:] if cells[0] == "\\" else cells[:2]))
+    events: list[Event] = []
+    follows_label = False
+    for line, (first, second, third) in rows:
+        with text.line(line):
+            if first != "\\":
+                start, end = numbers.required(first, "The start"), numbers.required(second, "The end")
+                events.append(Event(start, end, third))
+            elif follows_label:
+                events[-1] = replace(events[-1], low_hz=_bound(second, numbers), high_hz=_bound(third, numbers))
+            else:
+                raise WildearError("These frequencies follow no label: delete the line, or export the labels again.")
+        follows_label = first != "\\"
+    return events
+
+
+def _bound(cell: str, numbers: Numbers) -> float | None:
+    hertz = numbers.optional(cell, "The frequency")
+    return None if hertz == -1 else hertz  # Audacity's mark for an open side
