@@ -7,10 +7,12 @@ from typing import Any
 import typer
 
 from wildear.cli.info import info
+from wildear.cli.models import models
 from wildear.errors import WildearError, WildearWarning
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(info)
+app.command()(models)
 
 
 @app.callback()

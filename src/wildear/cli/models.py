@@ -1,0 +1,17 @@
+"""`wildear models`"""
+
+from wildear.cli.output import Json, print_rows
+
+
+def models(as_json: Json = False) -> None:
+    """List the models that load by name, with their terms of use.
+
+    One that is not cached is downloaded when first used. Set WILDEAR_CACHE to choose where it is kept.
+
+    \b
+    Example:
+      wildear models
+    """
+    from wildear.workflows.models import list_models
+
+    print_rows(list_models(), as_json=as_json)
