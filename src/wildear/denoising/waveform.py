@@ -45,8 +45,8 @@ class WaveformDenoiser:
     def stream(self, audio: Audio, *, threads: int) -> Iterator[Floats]:
         if audio.rate > self.rate:
             warnings.warn(
-                f"{self.name} denoises only below {self.rate / 2000:g} kHz, so in a {audio.rate / 1000:g} kHz recording "
-                "all above that is kept as it was, noise included: the default model denoises the whole band.",
+                f"{self.name} denoises only below {self.rate / 2000:g} kHz, so in a {audio.rate / 1000:g} kHz "
+                "recording all above that is kept as it was, noise included: the default model treats the whole band.",
                 WildearWarning,
                 stacklevel=2,
             )

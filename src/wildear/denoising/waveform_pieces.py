@@ -34,7 +34,7 @@ class Network:
         metadata = session.get_modelmeta().custom_metadata_map
         self.hop, self.span, self.reach = (int(metadata[key]) for key in ("hop", "span", "reach"))
         self.advance, self.lead, self.fade = SEGMENT_ADVANCE, SEGMENT_LEAD, SEGMENT_FADE
-        self.size = self.padded_length(self.advance + self.lead + self.fade)
+        self.size = self.padded_length(self.advance + self.lead + self.fade + self.span)  # it looks a span ahead
 
     def count_steps(self, frames: int) -> int:
         return 1 + max(0, math.ceil((frames - self.span) / self.hop))

@@ -16,7 +16,7 @@ def multi_resolution_stft(estimate: Tensor, target: Tensor) -> Tensor:
     """Half spectral convergence and half log-magnitude L1, averaged over the resolutions.
 
     CleanUNet is trained on this plus `waveform_l1`. Convergence is relative to the whole batch's targets, so single
-    silent targets do no harm. The waveforms must be longer than half the largest FFT.
+    silent targets do no harm.
     """
     losses = []
     for resolution in STFT_RESOLUTIONS:
@@ -28,5 +28,5 @@ def multi_resolution_stft(estimate: Tensor, target: Tensor) -> Tensor:
 
 def _magnitude(samples: Tensor, size: int, hop: int, window: int) -> Tensor:
     taper = torch.hann_window(window, device=samples.device)
-    spectrum = torch.stft(samples.float(), size, hop, window, taper, return_complex=True)
+    spectrum = torch.stft(samples.float(), size, hop, window, taper, pad_mode="constant", return_complex=True)
     return (spectrum.real.square() + spectrum.imag.square()).clamp(min=POWER_FLOOR).sqrt()
