@@ -1,6 +1,7 @@
 """Find annotation tables, and read them whatever their format."""
 
 import os
+import unicodedata
 from pathlib import Path
 
 from wildear.annotations.event import Event
@@ -22,7 +23,7 @@ def read_events(
     """
     path = Path(table)
     try:
-        text = Text(path, path.read_text(encoding="utf-8-sig"))
+        text = Text(path, unicodedata.normalize("NFC", path.read_text(encoding="utf-8-sig")))
     except UnicodeDecodeError:
         raise WildearError(f"{path} is not UTF-8 text: save the table again with UTF-8 as its encoding.") from None
     except OSError as error:

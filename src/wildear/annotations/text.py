@@ -9,6 +9,7 @@ from pathlib import Path
 
 from wildear.errors import WildearError
 
+OPENING_ROWS = 20  # searched for a format's marks, since someone may have typed a title first
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
 _MISSING = frozenset({"", "na", "nan", "n/a", "#n/a", "null"})
 

@@ -6,13 +6,19 @@ from typing import Any
 
 import typer
 
+from wildear.cli.adapt import adapt
+from wildear.cli.benchmark import benchmark
+from wildear.cli.datasets import datasets
 from wildear.cli.info import info
 from wildear.cli.models import models
 from wildear.errors import WildearError, WildearWarning
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.command()(adapt)
 app.command()(info)
 app.command()(models)
+app.add_typer(datasets, name="datasets")
+app.add_typer(benchmark, name="benchmark")
 
 
 @app.callback()

@@ -1,9 +1,10 @@
 """Audacity label tracks: start, end and label, then perhaps a line with a backslash and two frequencies."""
 
 from dataclasses import replace
+from itertools import islice
 
 from wildear.annotations.event import Event
-from wildear.annotations.text import LabelChoice, Numbers, Text, is_number
+from wildear.annotations.text import OPENING_ROWS, LabelChoice, Numbers, Text, is_number
 from wildear.errors import WildearError
 
 NAME = "Audacity"
@@ -11,8 +12,8 @@ SUFFIXES: tuple[str, ...] = (".txt",)
 
 
 def recognises(text: Text) -> bool:
-    _, cells = next(text.rows(), (0, []))
-    return len(cells) >= 2 and is_number(cells[0]) and is_number(cells[1])
+    # Any opening line will do, so that a slip in the first is reported by its line and does not hide the table.
+    return any(len(cells) >= 2 and all(map(is_number, cells[:2])) for _, cells in islice(text.rows(), OPENING_ROWS))
 
 
 def read(text: Text, labels: LabelChoice) -> list[Event]:

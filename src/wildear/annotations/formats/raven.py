@@ -1,11 +1,12 @@
 """Raven selection tables."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass, replace
 from itertools import islice
 
 from wildear.annotations.event import Event
-from wildear.annotations.text import LabelChoice, Numbers, Text, column_key, is_missing, is_number
+from wildear.annotations.text import OPENING_ROWS, LabelChoice, Numbers, Text, column_key, is_missing, is_number
 from wildear.errors import WildearError
 
 NAME = "Raven"
@@ -18,7 +19,6 @@ LABEL_COLUMNS = (
     *("Class", "Call Type", "Sound Type", "Type", "Tags"),
 )
 _NEVER_LABELS = re.compile(r"view|(begin|end).*|comments?|notes?|.*contour.*")
-_TITLE_ROWS = 20  # that someone may have typed above the header
 _OFFSET_ROUNDING = 0.001
 
 
@@ -36,7 +36,7 @@ class _Header:
 
 def _find_header(text: Text) -> _Header | None:
     for delimiter in "\t,;":  # a spreadsheet saves with the last two
-        for line, cells in islice(text.rows(delimiter), _TITLE_ROWS):
+        for line, cells in islice(text.rows(delimiter), OPENING_ROWS):
             header = _Header(line, delimiter, cells)
             if header.find(BEGIN) is not None and header.find(END) is not None:
                 return header
@@ -66,16 +66,17 @@ def read(text: Text, labels: LabelChoice) -> list[Event]:
     numbers = Numbers(record[name] for record in records.values() for name in (BEGIN, END, OFFSET, LOW, HIGH))
 
     selections: dict[object, Event] = {}
+    repeats: Counter[object] = Counter()
     for line, record in records.items():
         with text.line(line):
             event = _event(record, numbers)
-        # The times belong to the key because joined tables repeat their selection numbers.
-        key = (record["Selection"] or line, event.channel, event.recording, event.start, event.end)
-        if (other := selections.get(key)) is None or (event.label and other.label and event.label != other.label):
-            selections[key if other is None else (key, event.label)] = event
-        else:
-            best = event if record["View"].casefold().startswith("spectrogram") else other
-            selections[key] = replace(best, label=event.label or other.label)
+        # Joined tables repeat their selection numbers, so only like rows of different views are one selection.
+        selection = (record["Selection"] or line, event.channel, event.recording, event.start, event.end)
+        repeats[selection, record["View"]] += 1
+        key = (selection, repeats[selection, record["View"]])
+        other = selections.get(key, event)
+        best = event if record["View"].casefold().startswith("spectrogram") else other
+        selections[key] = replace(best, label=best.label or event.label or other.label)
     events = list(selections.values())
     _check_clock(text, events)
     return events
