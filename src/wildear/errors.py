@@ -1,5 +1,6 @@
 """The one error type, and the one warning type."""
 
+import warnings
 from importlib.util import find_spec
 
 
@@ -13,5 +14,11 @@ class WildearWarning(UserWarning):
 
 def require_training(purpose: str) -> None:
     """Stop with the install command unless the `train` extra is there."""
-    if not all(find_spec(module) for module in ("torch", "accelerate", "onnx", "safetensors", "noisereduce")):
+    if not all(
+        find_spec(module) for module in ("torch", "accelerate", "onnx", "safetensors", "noisereduce", "pydantic")
+    ):
         raise WildearError(f'{purpose} needs PyTorch: run `pip install ".[train]"` in your clone of wildear.')
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, WildearWarning, stacklevel=3)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from wildear.denoising.blocks import in_blocks
-from wildear.denoising.front_end import OFFSET_REACH, noise_floor, remove_offset
+from wildear.denoising.front_end import OFFSET_REACH, band_powers, noise_floor, without_offset
 from wildear.denoising.grid import CELL_VALUES, CELLS_A_STEP, Grid
 from wildear.dsp.sliding import opening, sliding_mean
 from wildear.dsp.types import Audio, Floats
@@ -35,16 +35,16 @@ class Gate:
 
 
 def gate_block(samples: Floats, grid: Grid) -> Floats:
-    spectrum = grid.analyse(grid.pad(remove_offset(samples, grid)), SPLIT)
-    power = grid.band_power(spectrum, SPLIT) + np.float32(1e-30)
-    log_power = np.log(power).reshape(-1, CELLS_A_STEP * SPLIT, power.shape[1])
-    floor = noise_floor(log_power, len(samples), grid, FLOOR_STEPS)
+    padded = without_offset(samples, grid)
+    power = band_powers(padded, grid, SPLIT) + np.float32(1e-30)
+    floor = noise_floor(np.log(power), len(samples), grid, FLOOR_STEPS)
     # A call that never pauses lifts the floor of its own bands, so those are judged by their neighbours instead.
     # In a clip this short, any call may fill the whole of it.
     first = CHORUS_FIRST_BAND if len(samples) > FLOOR_STEPS * grid.step // 2 else 3
     floor[:, first:] = np.minimum(floor, opening(floor.T, CHORUS_BANDS).T + CHORUS_MARGIN)[:, first:]
     noise = OVERSUBTRACTION * np.repeat(np.exp(floor), CELLS_A_STEP * SPLIT, axis=0)
+    power = power.reshape(noise.shape)
     nearby = sliding_mean(sliding_mean(power, 1).T, 1).T
     gain = np.maximum(1 - noise / (0.3 * power + 0.7 * nearby), 0)
-    cleaned: Floats = grid.synthesise(spectrum * grid.spread(gain, SPLIT), SPLIT)
+    cleaned: Floats = grid.synthesise(grid.analyse(padded, SPLIT) * grid.spread(gain, SPLIT), SPLIT)
     return cleaned[grid.cell : grid.cell + len(samples)]

@@ -64,11 +64,10 @@ class Grid:
         margin = xp.zeros_like(samples[..., : (self.cell + self.cell // split) // 2])
         return xp.concatenate([margin, samples, margin], axis=-1)
 
-    def band_power(self, spectrum: NDArray[np.complex64], split: int) -> Floats:
-        """`(hops, bins)` to the mean power in `(hops, bands)`."""
+    def add_band_power(self, spectrum: NDArray[np.complex64], split: int, bands: Floats) -> None:
+        """Put the mean power of `(hops, bins)` into `(hops, bands)` of zeros."""
         power = np.abs(spectrum)
         power *= power
-        bands = np.zeros((len(power), self.rows * CELL_VALUES // split), np.float32)
         first_bin = first_band = 0
         for octave, rows in enumerate(OCTAVE_ROWS):
             width = 2**octave
@@ -78,7 +77,6 @@ class Grid:
                 these += power[:, first_bin + offset : first_bin + count * width : width]
             these *= 1 / width
             first_bin, first_band = first_bin + count * width, first_band + count
-        return bands
 
     def spread(self, bands: Any, split: int) -> Any:
         """Give each bin the value of its band."""

@@ -61,3 +61,25 @@ def wander(frames: int, turns: float, random: Generator) -> Floats:
 
 def log_uniform(low: float, high: float, random: Generator) -> float:
     return float(low * (high / low) ** random.random())
+
+
+def join(noises: list[Floats], overlap: int) -> Floats:
+    """End to end, with equal-power crossfades of up to `overlap` samples."""
+    parts = [noises[0]]
+    for noise in noises[1:]:
+        last = parts.pop()
+        shared = min(overlap, len(last) // 2, len(noise) // 2)
+        angle = np.linspace(0, np.pi / 2, shared, dtype=np.float32)
+        blend = last[len(last) - shared :] * np.cos(angle) + noise[:shared] * np.sin(angle)
+        parts += [last[: len(last) - shared], blend, noise[shared:]]
+    return np.concatenate(parts)
+
+
+def fade(samples: Floats, frames: int) -> Floats:
+    """Raise the start and lower the end along a half cosine of `frames`."""
+    frames = min(frames, len(samples) // 2)
+    ramp = np.sin(np.linspace(0, np.pi / 2, frames, dtype=np.float32)).reshape(-1, *[1] * (samples.ndim - 1)) ** 2
+    faded = samples.copy()
+    faded[:frames] *= ramp
+    faded[len(faded) - frames :] *= ramp[::-1]
+    return faded

@@ -1,0 +1,47 @@
+"""The mask network, run block by block at the recording's own rate."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from wildear.denoising.blocks import in_blocks
+from wildear.denoising.front_end import FEATURE_REACH, apply_masks, chunks, features, without_offset
+from wildear.denoising.grid import CELLS_A_STEP, Grid
+from wildear.dsp.types import Audio, Floats
+from wildear.models.card import GRAPH_FILE, read_card
+from wildear.models.session import open_session
+
+NETWORK_REACH = 11  # steps on each side that can change a mask
+BLOCK_STEPS = 160
+
+
+class MaskDenoiser:
+    def __init__(self, folder: Path, *, block_steps: int = BLOCK_STEPS) -> None:
+        self.name = read_card(folder).name
+        self.session = open_session(folder / GRAPH_FILE)
+        self.block_steps = block_steps
+
+    def stream(self, audio: Audio, *, threads: int) -> Iterator[Floats]:
+        grid = Grid.at(audio.rate)
+        return in_blocks(
+            audio,
+            lambda samples, keep: self._denoise(samples, keep, grid),
+            frames=self.block_steps * grid.step,
+            reach=(FEATURE_REACH + NETWORK_REACH) * grid.step,
+            threads=threads,
+        )
+
+    def _denoise(self, samples: Floats, keep: slice, grid: Grid) -> Floats:
+        """Each stage takes only as much of the context as it can reach."""
+        padded = without_offset(samples, grid)
+        steps = slice(max(keep.start // grid.step - NETWORK_REACH, 0), -(-keep.stop // grid.step) + NETWORK_REACH)
+        masks = self.session.run(None, {"features": features(padded, len(samples), grid, steps)[None]})[0][0]
+        first_mask = steps.start * CELLS_A_STEP
+        parts = []
+        for start, stop in chunks(range(keep.start // grid.cell, -(-keep.stop // grid.cell)), grid):
+            sound = padded[start * grid.cell : (stop + 2) * grid.cell]
+            parts.append(
+                apply_masks(sound, masks[start - first_mask : stop + 1 - first_mask], grid)[grid.cell : -grid.cell]
+            )
+        return np.concatenate(parts)[: keep.stop - keep.start]

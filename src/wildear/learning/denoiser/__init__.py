@@ -1,0 +1,1 @@
+"""The Biodenoising objective: pseudo-clean targets, remixed with noise."""

@@ -1,0 +1,103 @@
+"""Training sound on disk, read an excerpt at a time, so that memory does not grow with the corpus."""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import astuple, dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+from numpy.random import Generator
+
+from wildear.cores import available_cores
+from wildear.dsp.excerpts import span_around
+from wildear.dsp.mixing import peak_normalise
+from wildear.dsp.types import Floats
+from wildear.files import atomic, write_text
+from wildear.progress import progress
+
+STORED = np.dtype("<f2")
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class Clip:
+    """Sound to be stored, and the weighted places in it that excerpts are cut around."""
+
+    samples: Floats
+    rate: float
+    centres: list[tuple[int, float]]
+    source: str
+    held_out: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Excerpt:
+    """A place in a stored clip."""
+
+    file: str
+    offset: int  # of the clip in its file, in samples
+    frames: int
+    rate: float
+    centre: int
+    weight: float = 1.0
+    source: str = ""
+    held_out: bool = False
+
+    def read(self, folder: Path, frames: int, *, shift: int = 0) -> Floats:
+        """Up to `frames` samples around the centre."""
+        span = span_around(self.centre + shift, frames, self.frames)
+        start = (self.offset + span.start) * STORED.itemsize
+        return np.fromfile(folder / self.file, STORED, span.stop - span.start, offset=start).astype(np.float32)
+
+
+def store(folder: Path, shelf: str, items: Sequence[Item], make_clips: Callable[[Item], list[Clip]]) -> list[Excerpt]:
+    """Keep each item's clips under `folder / shelf`, on all cores. What an earlier call finished is not made again."""
+
+    def store_one(number: int) -> list[Excerpt]:
+        file, index = f"{shelf}/{number}.f16", folder / shelf / f"{number}.json"
+        if not index.exists():
+            excerpts = _write(folder, file, [clip for clip in make_clips(items[number]) if clip.centres])
+            write_text(index, json.dumps([astuple(excerpt) for excerpt in excerpts]))
+        return [Excerpt(*fields) for fields in json.loads(index.read_bytes())]
+
+    excerpts = []
+    with progress(f"Preparing {shelf}", len(items)) as advance, ThreadPoolExecutor(min(available_cores(), 8)) as pool:
+        for stored in pool.map(store_one, range(len(items))):
+            excerpts += stored
+            advance(1)
+    return excerpts
+
+
+def _write(folder: Path, file: str, clips: list[Clip]) -> list[Excerpt]:
+    excerpts, offset = [], 0
+    with atomic(folder / file) as partial, partial.open("wb") as stream:
+        for clip in clips:
+            stream.write(peak_normalise(clip.samples).astype(STORED).tobytes())
+            excerpts += [
+                Excerpt(file, offset, len(clip.samples), clip.rate, centre, weight, clip.source, clip.held_out)
+                for centre, weight in clip.centres
+            ]
+            offset += len(clip.samples)
+    return excerpts
+
+
+class Pool:
+    """Draws a source first and then an excerpt of it, so that a large source cannot drown a small one."""
+
+    def __init__(self, folder: Path, excerpts: Iterable[Excerpt], source_weights: Mapping[str, float]) -> None:
+        self.folder = folder
+        self.excerpts = list(excerpts)
+        totals: dict[str, float] = defaultdict(float)
+        for excerpt in self.excerpts:
+            totals[excerpt.source] += excerpt.weight
+        shares = [source_weights.get(each.source, 1.0) * each.weight / totals[each.source] for each in self.excerpts]
+        self.thresholds = np.cumsum(shares)
+
+    def __len__(self) -> int:
+        return len(self.excerpts)
+
+    def draw(self, random: Generator) -> Excerpt:
+        return self.excerpts[int(np.searchsorted(self.thresholds, random.random() * self.thresholds[-1]))]

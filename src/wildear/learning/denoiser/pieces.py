@@ -1,0 +1,109 @@
+"""From folders and tables to the stretches of sound that a run learns from."""
+
+import hashlib
+import math
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice, pairwise, zip_longest
+from pathlib import Path
+
+import numpy as np
+
+from wildear.annotations.event import gaps
+from wildear.annotations.matching import events_by_recording, tables_beside
+from wildear.annotations.spreadsheet import read_csv
+from wildear.denoising.grid import apparent_rate
+from wildear.dsp.types import Floats
+from wildear.errors import WildearError, WildearWarning, warn
+from wildear.learning.denoiser.recipe import Source
+from wildear.recordings.find import Found, find_recordings
+from wildear.recordings.reader import Recording, open_recording
+
+PIECE_SECONDS = 20.0
+HELD_OUT_EVERY = 8
+GAP_MARGIN, SHORTEST_GAP = 0.1, 0.25  # seconds
+
+
+@dataclass(frozen=True)
+class Piece:
+    source: Source
+    path: Path
+    name: str
+    rate: int
+    start: float
+    end: float
+    channel: int
+    held_out: bool = False
+
+    @property
+    def seconds(self) -> float:
+        return self.end - self.start
+
+    def read(self) -> Floats:
+        with warnings.catch_warnings(action="ignore", category=WildearWarning):  # given when the piece was listed
+            samples = open_recording(self.path).read(self.start, self.end)[:, self.channel]
+        return np.asarray(samples - samples.mean(), np.float32)
+
+
+def recordings_of(source: Source, root: Path) -> list[Found]:
+    path = root / source.path
+    if path.suffix.lower() != ".csv":
+        return find_recordings([path])
+    rows = read_csv(path)
+    if missing := [column for column in ("path", *source.where) if not rows or column not in rows[0]]:
+        raise WildearError(f"{path} has no column {missing[0]!r}: add it, or correct the recipe.")
+    chosen = [row for row in rows if all(row[column] in values for column, values in source.where.items())]
+    if not chosen:
+        raise WildearError(f"No row of {path} has {source.where}: correct the recipe.")
+    return find_recordings(path.parent / row["path"] for row in chosen)
+
+
+def list_pieces(source: Source, recordings: Sequence[Found], *, hours: float, gaps_only: bool = False) -> list[Piece]:
+    """Up to `hours` of sound, spread over the recordings. One that cannot be read is left out, with a warning."""
+    by_recording: list[list[Piece]] = []
+    seconds = 0.0
+    for found in sorted(recordings, key=lambda found: rank(str(found.relative))):
+        if seconds >= hours * 3600:
+            break
+        try:
+            pieces = list(_cut(source, open_recording(found.path), str(found.relative), gaps_only))
+        except WildearError as error:
+            warn(f"Left out of training: {error}")
+            continue
+        if pieces:
+            by_recording.append(sorted(pieces, key=lambda piece: rank(f"{piece.name} {piece.start}")))
+            seconds += pieces[0].seconds
+    in_turn = [piece for turn in zip_longest(*by_recording) for piece in turn if piece]
+    enough = int(np.searchsorted(np.cumsum([piece.seconds for piece in in_turn]), hours * 3600)) + 1
+    return hold_out(in_turn[:enough])
+
+
+def hold_out(pieces: list[Piece]) -> list[Piece]:
+    """Set aside whole recordings where there are enough of them, and otherwise stretches with all their channels."""
+    many = len({piece.name for piece in pieces}) >= HELD_OUT_EVERY
+    keys = [(piece.name, 0.0 if many else piece.start) for piece in pieces]
+    held = set(islice(dict.fromkeys(keys), 1, None, HELD_OUT_EVERY))
+    return [replace(piece, held_out=key in held) for piece, key in zip(pieces, keys, strict=True)]
+
+
+def rank(name: str) -> bytes:
+    """An order that looks random, and is the same on every machine."""
+    return hashlib.sha256(name.encode(errors="replace")).digest()
+
+
+def _cut(source: Source, recording: Recording, name: str, gaps_only: bool) -> Iterator[Piece]:
+    longest = PIECE_SECONDS * min(apparent_rate(recording.rate) / recording.rate, 1)
+    for start, end in _gaps(recording) if gaps_only else [(0.0, recording.duration)]:
+        edges = np.linspace(start, end, math.ceil((end - start) / longest) + 1).tolist()
+        for first, last in pairwise(edges):
+            for channel in range(recording.channels):
+                yield Piece(source, recording.path, name, recording.rate, first, last, channel)
+
+
+def _gaps(recording: Recording) -> list[tuple[float, float]]:
+    """A recording without a table is unlabelled, and has none."""
+    covered = [events_by_recording(table, [recording.path]) for table in tables_beside(recording.path)]
+    events = [event for each in covered for event in each.get(recording.path, [])]
+    stretches = gaps(events, recording.duration, GAP_MARGIN) if covered else []
+    return [(start, end) for start, end in stretches if end - start >= SHORTEST_GAP]

@@ -1,0 +1,43 @@
+"""Finding noise in a recording of calls."""
+
+import numpy as np
+
+from wildear.denoising.grid import Grid
+from wildear.dsp.excerpts import hop_power
+from wildear.dsp.mixing import join
+from wildear.dsp.sliding import opening, sliding_mean
+from wildear.dsp.types import Floats
+
+CALL_SHARE = 0.05  # of a cell's power, kept by the teacher
+MARGIN_CELLS = 2
+SHORTEST_CELLS = 4
+CHORUS_FIRST_BIN = 32  # 1 kHz
+CHORUS_BINS = 48
+CHORUS_RATIO = 6.0
+
+
+def call_free(recorded: Floats, target: Floats, grid: Grid) -> Floats:
+    """The stretches where the teacher kept next to nothing, joined. Empty if there are none."""
+    power = hop_power(recorded, grid.cell)
+    busy = (hop_power(target, grid.cell) > CALL_SHARE * power) | (power == 0)
+    quiet = sliding_mean(busy.astype(np.float32), MARGIN_CELLS) == 0
+    runs = np.flatnonzero(np.diff(quiet, prepend=False, append=False)).reshape(-1, 2)
+    stretches = [recorded[start * grid.cell : end * grid.cell] for start, end in runs if end - start >= SHORTEST_CELLS]
+    return without_chorus(join(stretches, grid.cell // 4), grid) if stretches else recorded[:0]
+
+
+def without_chorus(noise: Floats, grid: Grid) -> Floats:
+    """Level any steady peak above 1 kHz with its neighbours.
+
+    It may be an animal that never pauses and that the teacher missed, and that must not be learned as noise.
+    """
+    spectrum = grid.analyse(grid.pad(noise), 2)
+    usual = np.median(np.abs(spectrum[1 : 2 * len(noise) // grid.cell]) ** 2, axis=0) + np.float32(1e-30)
+    excess = usual / opening(usual, CHORUS_BINS)
+    peaks = excess > CHORUS_RATIO
+    peaks[:CHORUS_FIRST_BIN] = False
+    if not peaks.any():
+        return noise
+    skirts = sliding_mean(peaks.astype(np.float32), 3) > 0
+    levelled: Floats = grid.synthesise(spectrum * np.where(skirts, excess**-0.5, 1).astype(np.float32), 2)
+    return levelled[grid.cell : grid.cell + len(noise)]

@@ -1,0 +1,31 @@
+"""From settings to an optimiser, a learning rate and clipped gradients."""
+
+import torch
+from torch import nn
+
+from wildear.learning.muon import Muon
+from wildear.learning.settings import Optimiser
+
+WARM_UP_STEPS = 30
+DECAY_SHARE = 0.7
+CYCLE_PEAK, CYCLE_FLOOR = 0.3, 0.04
+
+
+def make_optimiser(network: nn.Module, settings: Optimiser) -> torch.optim.Optimizer:
+    kind = Muon if settings.name == "muon" else torch.optim.AdamW
+    return kind(network.parameters(), lr=settings.learning_rate, weight_decay=settings.weight_decay)
+
+
+def learning_rate(settings: Optimiser, step: int, spent: float) -> float:
+    """The rate for a step, when the share `spent` of the run is over."""
+    if settings.schedule == "cyclic":
+        height = min(spent / CYCLE_PEAK, (1 - spent) / (1 - CYCLE_PEAK))
+        return settings.learning_rate * (CYCLE_FLOOR + (1 - CYCLE_FLOOR) * height)
+    return settings.learning_rate * min((step + 1) / WARM_UP_STEPS, 1, (1 - spent) / DECAY_SHARE)
+
+
+def clip_gradients(network: nn.Module, settings: Optimiser) -> float:
+    """Return the gradients' norm before it was clipped."""
+    if settings.clip_value:
+        nn.utils.clip_grad_value_(network.parameters(), settings.clip_value)
+    return nn.utils.clip_grad_norm_(network.parameters(), settings.clip_norm, foreach=True).item()
