@@ -1,8 +1,8 @@
 """Writing files so that a kill or a full disk never leaves a partial one under its final name."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
@@ -21,3 +21,17 @@ def atomic(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with atomic(path) as partial:
         partial.write_text(text, encoding="utf-8", newline="")
+
+
+@contextmanager
+def sweeping(folders: Iterable[Path]) -> Iterator[None]:
+    """When the block finishes, delete the partial files of killed runs: those that have not grown since it began."""
+    sizes = {}
+    for path in (path for folder in folders for path in folder.glob(".*.[0-9]*.partial")):
+        with suppress(OSError):
+            sizes[path] = path.stat().st_size
+    yield
+    for path, size in sizes.items():
+        with suppress(OSError):
+            if path.stat().st_size == size:
+                path.unlink()

@@ -28,10 +28,9 @@ from recordings.builders import (
 
 from wildear.errors import WildearError, WildearWarning
 from wildear.recordings.encoders import chunked
-from wildear.recordings.find import find_recordings
 from wildear.recordings.reader import open_recording
 from wildear.recordings.timeline import read_timeline
-from wildear.recordings.writer import output_name, output_names, read_note, write_audio, write_like, writing_like
+from wildear.recordings.writer import output_name, read_note, write_audio, write_like, writing_like
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -196,14 +195,6 @@ def test_bad_samples_leave_the_old_file_alone(tmp_path, name, blocks, message):
     with pytest.raises(WildearError, match=message):
         write_like(open_recording(wav(tmp_path / "a.wav")), tmp_path / name, blocks, note="")
     assert (tmp_path / name).read_bytes() == b"old" and len(list(tmp_path.iterdir())) == 2
-
-
-def test_two_inputs_never_share_an_output(tmp_path):
-    (tmp_path / "a.mp3").touch()
-    assert output_names(find_recordings([tmp_path])) == [PurePosixPath("a.mp3.flac")]
-    (tmp_path / "A.mp3.flac").touch()
-    with pytest.raises(WildearError, match="would both be written"):
-        output_names(find_recordings([tmp_path]))
 
 
 def test_two_files_are_filled_in_one_pass(tmp_path):

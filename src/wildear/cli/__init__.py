@@ -9,11 +9,13 @@ import typer
 from wildear.cli.adapt import adapt
 from wildear.cli.benchmark import benchmark
 from wildear.cli.datasets import datasets
+from wildear.cli.denoise import denoise
 from wildear.cli.info import info
 from wildear.cli.models import models
 from wildear.errors import WildearError, WildearWarning
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.command()(denoise)
 app.command()(adapt)
 app.command()(info)
 app.command()(models)

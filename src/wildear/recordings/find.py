@@ -14,6 +14,8 @@ from wildear.recordings import suffixes
 # Hidden without a leading dot, and often unreadable, at the top of a memory card or drive.
 SYSTEM_FOLDERS = frozenset({"system volume information", "$recycle.bin", "lost+found", "__macosx"})
 
+Inputs = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+
 
 @dataclass(frozen=True)
 class Found:
@@ -42,7 +44,7 @@ class _Input:
         return self.parts[-self.depth :] if self.depth else ()
 
 
-def find_recordings(inputs: Iterable[str | os.PathLike[str]], *, exclude: Path | None = None) -> list[Found]:
+def find_recordings(inputs: Inputs, *, exclude: Path | None = None) -> list[Found]:
     """List the recordings in any mix of files and folders, sorted by relative path.
 
     A single folder's layout is kept as it is; of several folders, each keeps its own name too. Inputs that would
@@ -90,6 +92,8 @@ def _gather(paths: list[Path], exclude: Path | None) -> list[_Input]:
     for path in paths:
         if path.is_dir() or path.name.startswith("._"):
             continue
+        if _suffix(path.name) not in suffixes.AUDIO.union(suffixes.PROPRIETARY) and len(paths) > 1:
+            continue  # a shell's `card/*` names the recorder's logs too
         _check_named_file(path)
         identity = os.path.realpath(path.parent) + os.sep + path.name
         if identity not in seen:
@@ -148,7 +152,7 @@ def _set_aside_unreadable(sources: list[_Input], paths: list[Path]) -> None:
         elif not source.files:
             remarks.append(f"No recordings were found in {source.path}: check the path.")
     if not any(source.files for source in sources):
-        raise WildearError(" ".join(remarks) or f"{paths[0]} is a macOS companion file: name the recording itself.")
+        raise WildearError(" ".join(remarks) or f"{paths[0]} is not a recording: name audio files or folders.")
     for remark in remarks:
         warnings.warn(remark, WildearWarning, stacklevel=3)
 

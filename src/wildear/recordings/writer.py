@@ -19,7 +19,6 @@ from wildear.files import atomic
 from wildear.recordings import suffixes
 from wildear.recordings.decoders.uncompressed import Uncompressed
 from wildear.recordings.encoders import chunked
-from wildear.recordings.find import Found, disk_key
 from wildear.recordings.gaps import find_gaps, may_have_gaps, restore_gaps
 from wildear.recordings.metadata.note import find_note
 from wildear.recordings.metadata.stored import Stored, read_stored, read_stored_headers
@@ -37,16 +36,6 @@ _FLAC_ENCODINGS = ("PCM_S8", "PCM_16", "PCM_24")
 def output_name(relative: PurePosixPath) -> PurePosixPath:
     """The same name, except that lossy audio becomes FLAC with its name kept whole: `a.mp3.flac`."""
     return relative.with_name(f"{relative.name}.flac") if relative.suffix.lower() in suffixes.LOSSY else relative
-
-
-def output_names(recordings: Iterable[Found]) -> list[PurePosixPath]:
-    """The `output_name` of each, after checking that no two are the same, as for `a.mp3` and `a.mp3.flac`."""
-    owners: dict[str, Found] = {}
-    for found in recordings:
-        name = output_name(found.relative)
-        if (other := owners.setdefault(disk_key(str(name)), found)) is not found:
-            raise WildearError(f"{other.path} and {found.path} would both be written as {name}: rename one of them.")
-    return [output_name(found.relative) for found in owners.values()]
 
 
 def write_like(recording: Recording, path: Path, blocks: Iterable[Floats], *, note: str) -> None:

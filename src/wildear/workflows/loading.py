@@ -7,6 +7,7 @@ which is reached as `./name` or as a `Path`. Every run passes through here, so e
 from __future__ import annotations
 
 import os
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -40,6 +41,18 @@ def load_denoiser(name_or_path: Model = DEFAULT) -> Denoiser:
     from wildear.denoising.waveform import WaveformDenoiser
 
     return WaveformDenoiser(folder)
+
+
+def as_denoiser(model: Model | Denoiser) -> Denoiser:
+    """For a caller in a loop: the shipped model is loaded only once."""
+    if not isinstance(model, str | os.PathLike):
+        return model
+    return _shipped_denoiser() if model == DEFAULT else load_denoiser(model)
+
+
+@cache
+def _shipped_denoiser() -> Denoiser:
+    return load_denoiser(DEFAULT)
 
 
 def model_folder(name_or_path: Model) -> Path:
