@@ -10,13 +10,13 @@ import pandas as pd
 from wildear.benchmarks.conditions import Conditions, Row, estimates, gather
 from wildear.benchmarks.mixtures import FIXED_SNRS, Mixture, mix
 from wildear.benchmarks.probes import PROBES, TAKES
-from wildear.dsp.measurements import Measures, Spectrogram, call_like_sounds, measure, select_calls
+from wildear.dsp.measurements import CallLike, Measures, Spectrogram, call_like_sounds, measure, select_calls
 from wildear.dsp.metrics import decibels, energy
 from wildear.dsp.types import Floats
 
 SNRS = (*FIXED_SNRS, 20)  # where noise hardly hinders measuring, a denoiser can only do harm
 MEASURES = ("duration", "low", "high", "peak")
-WINDOW = 0.016
+WINDOW, ANY_ANIMAL = 0.016, CallLike(0.05, 100)  # for the benchmark's own sounds
 CALLS_A_FILE = 5  # so that one long song does not outvote the other animals
 
 
@@ -28,6 +28,7 @@ class Case:
     name: str
     rate: int
     window: float
+    like: CallLike
     calls: int
     load: Callable[[], tuple[Floats, ...]]
 
@@ -39,11 +40,11 @@ def find_cases(mixtures: Sequence[Mixture]) -> list[Case]:
     """The pairs of one set, which is the large one only if there is no other, and the synthetic probes."""
     chosen = next((each.set for each in mixtures if each.set != "large"), "large")
     return [
-        Case(f"benchmark-{each.rate / 1000:g}k", each.filename, each.rate, WINDOW, CALLS_A_FILE, each.load)
+        Case(f"benchmark-{each.rate / 1000:g}k", each.filename, each.rate, WINDOW, ANY_ANIMAL, CALLS_A_FILE, each.load)
         for each in mixtures
         if each.set == chosen
     ] + [
-        Case(probe.name, str(take), probe.rate, probe.window, probe.calls, partial(probe.make, take))
+        Case(probe.name, str(take), probe.rate, probe.window, probe.like, probe.calls, partial(probe.make, take))
         for probe in PROBES
         for take in range(TAKES)
     ]
@@ -95,10 +96,10 @@ def sounds_from_noise(cases: Sequence[Case], conditions: Conditions, *, workers:
     def count(case: Case) -> list[Row]:
         _, noise, *_ = case.load()
         power = energy(noise) / len(noise)
-        before = call_like_sounds(case.spectrogram(noise), reference_power=power)
+        before = call_like_sounds(case.spectrogram(noise), case.like, reference_power=power)
         rows = []
         for maker, estimate in estimates(conditions, noise, case.rate):
-            after = call_like_sounds(case.spectrogram(estimate), reference_power=power)
+            after = call_like_sounds(case.spectrogram(estimate), case.like, reference_power=power)
             new = sum(not any(start < old[1] and old[0] < end for old in before) for start, end in after)
             counts = {"seconds": len(noise) / case.rate, "before": len(before), "after": len(after), "new": new}
             rows.append({"sounds": case.group} | maker | counts)

@@ -5,17 +5,20 @@ They are made apart from the synthetic calls and noise that models are trained o
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 
+from wildear.dsp.measurements import CallLike
 from wildear.dsp.mixing import equalise, peak_normalise, scale_to_snr
 from wildear.dsp.types import Floats
 
 FADE_DB = 40  # more than the threshold of measurement, so that a call's measured end lies in its fade
 
 
-def _tone(pitch: np.ndarray, rate: int, *, loudest: float, overtone_db: float) -> Floats:
+def _tone(pitch: NDArray[np.floating[Any]], rate: int, *, loudest: float, overtone_db: float) -> Floats:
     """A contour with one overtone, which swells until `loudest` of its length and then fades evenly in decibels."""
     position = np.linspace(0, 1, len(pitch))
     envelope = 10 ** (np.interp(position, [0, loudest, 1], [-12, 0, -FADE_DB]) / 20)
@@ -78,6 +81,7 @@ class Probe:
     rate: int
     window: float
     """Seconds, for the spectrogram that the calls are measured on."""
+    like: CallLike
     seconds: float
     calls: int
     call: Callable[[int, Generator], Floats]
@@ -96,8 +100,8 @@ class Probe:
 
 TAKES = 6
 PROBES = (
-    Probe("fading-notes-48k", 48_000, 0.016, 4.0, 4, fading_note, stream_noise),
-    Probe("whistles-96k", 96_000, 0.004, 4.0, 4, fast_whistle, ship_noise),
-    Probe("bats-250k", 250_000, 0.0005, 1.0, 10, bat_sweep, detector_noise),
-    Probe("bats-384k", 384_000, 0.0005, 1.0, 10, bat_sweep, detector_noise),
+    Probe("fading-notes-48k", 48_000, 0.016, CallLike(0.05, 1000), 4.0, 4, fading_note, stream_noise),
+    Probe("whistles-96k", 96_000, 0.004, CallLike(0.05, 4000), 4.0, 4, fast_whistle, ship_noise),
+    Probe("bats-250k", 250_000, 0.0005, CallLike(0.002, 20_000), 1.0, 10, bat_sweep, detector_noise),
+    Probe("bats-384k", 384_000, 0.0005, CallLike(0.002, 20_000), 1.0, 10, bat_sweep, detector_noise),
 )

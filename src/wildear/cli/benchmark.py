@@ -78,5 +78,5 @@ def denoise(
         return
     for name, table in tables.items():
         print(f"\n{CAPTIONS[name]}", file=sys.stderr, flush=True)
-        print_rows(table.round(2 if name == "scores" else 5).to_dict("records"))
+        print_rows((table.round(2) if name == "scores" else table).to_dict("records"))
         sys.stdout.flush()

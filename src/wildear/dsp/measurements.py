@@ -1,5 +1,6 @@
 """Measuring calls on a spectrogram, by a threshold below their peak."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -15,13 +16,12 @@ HOPS_A_WINDOW = 4
 
 STANDS_OUT_DB = 15.0  # over the median of its own frequency; steady noise does so in one cell of a billion
 FAINTEST_SOUND_DB = -30.0
-SHORTEST_SOUND = 3  # windows; a click spans one
 
 
 @dataclass(frozen=True)
 class Spectrogram:
     power: Floats
-    """`(frames, bins)`, scaled so that a frame adds up to the mean square of its samples."""
+    """`(frames, bins)`, scaled so that a steady tone's cell holds its mean square."""
     hop: float
     """Seconds. Frame `n` is centred on `n * hop`."""
     bin_hz: float
@@ -33,8 +33,10 @@ class Spectrogram:
         length = hop * HOPS_A_WINDOW
         size = 1 << (2 * length - 1).bit_length()
         taper = np.hanning(length + 1)[:-1].astype(np.float32)
-        frames = sliding_window_view(np.pad(samples, length // 2), length)[::hop] * taper
-        power = np.abs(np.fft.rfft(frames, size, norm="ortho")) ** 2 * (2 / (taper @ taper))
+        # After zeros, a rumble that is there from the first sample would begin with a click in every band.
+        padded = np.pad(samples, length // 2, mode="reflect", reflect_type="odd")
+        frames = sliding_window_view(padded, length)[::hop] * taper
+        power = np.abs(np.fft.rfft(frames, size, norm="ortho")) ** 2 * (2 * size / taper.sum() ** 2)
         return cls(np.asarray(power, np.float32), hop / rate, rate / size)
 
 
@@ -91,20 +93,28 @@ def select_calls(clean: Spectrogram, *, most: int, threshold_db: float = THRESHO
     return boxes
 
 
-def call_like_sounds(spectrogram: Spectrogram, *, reference_power: float) -> list[tuple[float, float]]:
-    """The start and end of each sound that stands out from its background, lasts, and is not faint.
+class CallLike(NamedTuple):
+    """What a sound needs, besides its level, to pass for a call."""
+
+    shortest: float
+    lowest_hz: float
+
+
+def call_like_sounds(spectrogram: Spectrogram, like: CallLike, *, reference_power: float) -> list[tuple[float, float]]:
+    """The start and end of each unbroken trace that stands out, is not faint, and is long and high enough.
 
     Faint is judged against `reference_power`, the mean square before denoising, so that turning a sound far down
-    removes it even though it still stands out from what is left.
+    removes it even though it still stands out from what is left. Traces that overlap in time are one sound.
     """
-    power = spectrogram.power
-    standing_out = np.where(power > np.median(power, axis=0) * 10 ** (STANDS_OUT_DB / 10), power, 0).sum(axis=1)
-    audible = standing_out > reference_power * 10 ** (FAINTEST_SOUND_DB / 10)
-    return [
-        (start * spectrogram.hop, end * spectrogram.hop)
-        for start, end in _runs(audible, bridge=0)
-        if end - start >= SHORTEST_SOUND * HOPS_A_WINDOW
-    ]
+    from scipy.ndimage import find_objects, label
+
+    power = spectrogram.power[:, math.ceil(like.lowest_hz / spectrogram.bin_hz) :]
+    background = np.median(power, axis=0) * 10 ** (STANDS_OUT_DB / 10)
+    marked = power > np.maximum(background, reference_power * 10 ** (FAINTEST_SOUND_DB / 10))
+    sounding = np.zeros(len(power), bool)
+    for frames, _ in find_objects(label(marked, np.ones((3, 3)))[0]):
+        sounding[frames] |= (frames.stop - frames.start) * spectrogram.hop >= like.shortest
+    return [(start * spectrogram.hop, end * spectrogram.hop) for start, end in _runs(sounding, bridge=0)]
 
 
 def _decibels(power: Floats) -> NDArray[np.float64]:
