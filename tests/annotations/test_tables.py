@@ -46,6 +46,10 @@ def test_channels_and_joined_tables_stay_apart(read):
     assert [(event.channel, event.start) for event in events] == [(0, 1.5), (1, 1.5), (0, 7)]
 
 
+def test_views_are_merged_even_when_their_column_was_deleted(read):
+    assert read("Selection|Begin Time (s)|End Time (s)\n1|1|2\n1|1|2\n2|1|2\n") == [Event(1, 2)] * 2
+
+
 def test_a_header_alone_means_no_events(read):
     assert read(HEADER) == []
 

@@ -72,8 +72,9 @@ def read(text: Text, labels: LabelChoice) -> list[Event]:
             event = _event(record, numbers)
         # Joined tables repeat their selection numbers, so only like rows of different views are one selection.
         selection = (record["Selection"] or line, event.channel, event.recording, event.start, event.end)
-        repeats[selection, record["View"]] += 1
-        key = (selection, repeats[selection, record["View"]])
+        view = record["View"] or line
+        repeats[selection, view] += 1
+        key = (selection, repeats[selection, view])
         other = selections.get(key, event)
         best = event if record["View"].casefold().startswith("spectrogram") else other
         selections[key] = replace(best, label=best.label or event.label or other.label)
