@@ -9,6 +9,7 @@ import typer
 from typer import Option
 
 from wildear.cli.output import Inputs, Json, Overwrite, exit_status, print_rows
+from wildear.errors import WildearError
 
 
 def denoise(
@@ -18,6 +19,18 @@ def denoise(
     strength: Annotated[float, Option(metavar="S", help="The share of the noise to remove, 0 to 1.")] = 1.0,
     max_attenuation: Annotated[float | None, Option(metavar="DB", help="Turn nothing down by more.")] = None,
     residual: Annotated[bool, Option("--residual", help="Also write what was removed, as a.residual.wav.")] = False,
+    report: Annotated[bool, Option("--report", help="Also write report.html, to look at and listen to.")] = False,
+    selections: Annotated[
+        list[Path] | None,
+        Option(
+            metavar="TABLE",
+            help="Write each call of a Raven or Audacity table as a clip, with a raw twin and a noise-only control. "
+            "May be repeated, or be a folder of tables.",
+        ),
+    ] = None,
+    level: Annotated[float | None, Option(metavar="DB", help="Bring each call to this RMS, such as -26 dBFS.")] = None,
+    margin: Annotated[float | None, Option(metavar="S", help="Seconds kept around each call. Default: 0.05.")] = None,
+    label_column: Annotated[str | None, Option(metavar="NAME", help="The table's column of labels.")] = None,
     workers: Annotated[int | None, Option(metavar="N", help="Cores to use. Default: all.")] = None,
     overwrite: Overwrite = False,
     as_json: Json = False,
@@ -28,22 +41,42 @@ def denoise(
     Running it again does only what is missing or out of date.
 
     \b
-    Example:
-      wildear denoise recordings/ -o clean/
+    Examples:
+      wildear denoise recordings/ -o clean/ --report
+      wildear denoise dawn.wav -o stimuli/ --selections dawn.txt --level -26
     """
     from wildear.workflows.denoise_files import Job, run_job
 
+    if not selections and (level, margin, label_column) != (None, None, None):
+        raise WildearError("--level, --margin and --label-column apply to annotated calls: add --selections TABLE.")
     job = Job.of(
-        model, output, strength=strength, max_attenuation=max_attenuation, residual=residual, overwrite=overwrite
+        model,
+        output,
+        strength=strength,
+        max_attenuation=max_attenuation,
+        residual=residual,
+        report=report,
+        overwrite=overwrite,
     )
-    rows = run_job(job, inputs, workers=workers)
-    for row in rows:
-        if row["problem"]:
-            print(f"error: {row['problem']}", file=sys.stderr)
+    if selections:
+        from wildear.workflows.playback import run_selections
+
+        rows = run_selections(
+            job, inputs, selections, level=level, margin=margin, label_column=label_column, workers=workers
+        )
+    else:
+        rows = run_job(job, inputs, workers=workers)
+    # All the calls of a recording that cannot be read have the same problem.
+    for problem in dict.fromkeys(row["problem"] for row in rows if row["problem"]):
+        print(f"error: {problem}", file=sys.stderr)
     counts = Counter(row["status"] for row in rows)
     if as_json:
         print_rows(rows, as_json=True)
     else:
         tally = ", ".join(f"{count} {status}" for status, count in sorted(counts.items(), key=str))
         print(f"{tally}; model {job.denoiser.name}; results in {output}")
+        if report:
+            from wildear.workflows.report.page import REPORT_FILE
+
+            print(f"To look and listen, open {output / REPORT_FILE}")
     raise typer.Exit(exit_status(failed=counts["failed"], total=len(rows)))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
@@ -34,17 +34,39 @@ class Job:
     """The model and the options, as an output's metadata gives them."""
     folder: Path
     residual: bool
+    report: bool
     overwrite: bool
 
     @staticmethod
     def of(
-        model: Model, folder: Path, *, strength: float, max_attenuation: float | None, residual: bool, overwrite: bool
+        model: Model,
+        folder: Path,
+        *,
+        strength: float,
+        max_attenuation: float | None,
+        residual: bool,
+        report: bool,
+        overwrite: bool,
     ) -> Job:
+        if report:
+            from wildear.workflows.report.page import check_report
+
+            check_report(folder, overwrite=overwrite)
         denoiser = soften(load_denoiser(model), strength=strength, max_attenuation=max_attenuation)
         description = f"model {denoiser.name} ({model_fingerprint(model)}), strength {strength:g}"
         if max_attenuation is not None:
             description += f", at most {max_attenuation:g} dB"
-        return Job(denoiser, description, folder, residual, overwrite)
+        return Job(denoiser, description, folder, residual, report, overwrite)
+
+    def write_report(
+        self, results: Sequence[tuple[str, Path, Path]], rows: Iterable[Mapping[str, Any]], *, noun: str
+    ) -> None:
+        """If one is wanted, a page of these `(name, before, after)` files and of the problems in `rows`."""
+        if self.report:
+            from wildear.workflows.report.page import write_report
+
+            problems = [row["problem"] for row in rows if row["problem"]]
+            write_report(self.folder, results, problems=problems, settings=self.description, noun=noun)
 
 
 @dataclass
@@ -102,19 +124,27 @@ def denoise_files(
     strength: float = 1.0,
     max_attenuation: float | None = None,
     residual: bool = False,
+    report: bool = False,
     overwrite: bool = False,
     workers: int | None = None,
 ) -> pd.DataFrame:
     """Denoise any mix of files and folders into the folder `output`, as `wildear denoise` does.
 
-    The options are those of `denoise`. `residual` also writes what was removed, as `a.residual.wav`, and `overwrite`
-    replaces files that wildear did not write. Returns a row a recording, with `path`, `output`, `status` (done, up to
-    date or failed) and `problem`: a recording that fails does not stop the others, and raises nothing.
+    The options are those of `denoise`. `residual` also writes what was removed, as `a.residual.wav`, `report`
+    writes `report.html` to look at and listen to, and `overwrite` replaces files that wildear did not write.
+    Returns a row a recording, with `path`, `output`, `status` (done, up to date or failed) and `problem`: a recording
+    that fails does not stop the others, and raises nothing.
     """
     import pandas as pd
 
     job = Job.of(
-        model, Path(output), strength=strength, max_attenuation=max_attenuation, residual=residual, overwrite=overwrite
+        model,
+        Path(output),
+        strength=strength,
+        max_attenuation=max_attenuation,
+        residual=residual,
+        report=report,
+        overwrite=overwrite,
     )
     return pd.DataFrame(run_job(job, inputs, workers=workers), dtype="string")
 
@@ -126,7 +156,7 @@ def run_job(job: Job, inputs: Inputs, *, workers: int | None) -> list[dict[str, 
     make_folder(job.folder)
     with sweeping({task.outputs[0].parent for task in tasks}):
         outcomes = run_tasks(tasks, description="Denoising", workers=workers)
-    return [
+    rows = [
         {
             "path": str(task.found.relative),
             "output": None if outcome.problem else str(task.outputs[0]),
@@ -135,3 +165,6 @@ def run_job(job: Job, inputs: Inputs, *, workers: int | None) -> list[dict[str, 
         }
         for task, outcome in zip(tasks, outcomes, strict=True)
     ]
+    made = [task for task, outcome in zip(tasks, outcomes, strict=True) if not outcome.problem]
+    job.write_report([(str(task.found.relative), task.path, task.outputs[0]) for task in made], rows, noun="recording")
+    return rows
