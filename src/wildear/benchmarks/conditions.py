@@ -1,6 +1,5 @@
 """What a benchmark compares, and running its work on every core."""
 
-import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
@@ -8,6 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
+from wildear.cores import available_cores
 from wildear.denoising.protocol import Denoiser, denoise_channel
 from wildear.dsp.types import Audio, Floats
 from wildear.errors import WildearError
@@ -43,7 +43,7 @@ def gather(
 ) -> pd.DataFrame:
     """The rows of all tasks, in order. Threads share the models, and the heavy steps release the interpreter."""
     rows: list[Row] = []
-    with progress(description, len(tasks)) as advance, ThreadPoolExecutor(workers or os.cpu_count()) as pool:
+    with progress(description, len(tasks)) as advance, ThreadPoolExecutor(workers or available_cores()) as pool:
         try:
             for more in pool.map(work, tasks):
                 rows += more

@@ -11,10 +11,10 @@ from wildear.dsp.sliding import opening, sliding_mean
 from wildear.dsp.types import Audio, Floats
 
 SPLIT = 2  # a window of 32 ms
-FLOOR_STEPS = 14
+FLOOR_STEPS = 8
 REACH = OFFSET_REACH + FLOOR_STEPS + 2
 BLOCK_STEPS = 96
-OVERSUBTRACTION = 5.0  # the floor is a low geometric mean, about 2.3 times below the noise's power
+OVERSUBTRACTION = 9.0  # the floor is a low geometric mean, well under the power of the noise
 CHORUS_FIRST_BAND = 12 * CELL_VALUES // SPLIT  # 1.5 kHz: steady peaks below are mostly machines, above mostly animals
 CHORUS_BANDS = 48
 CHORUS_MARGIN = 1.0  # natural log of power
@@ -40,7 +40,7 @@ def gate_block(samples: Floats, grid: Grid) -> Floats:
     floor = noise_floor(np.log(power), len(samples), grid, FLOOR_STEPS)
     # A call that never pauses lifts the floor of its own bands, so those are judged by their neighbours instead.
     # In a clip this short, any call may fill the whole of it.
-    first = CHORUS_FIRST_BAND if len(samples) > FLOOR_STEPS * grid.step // 2 else 3
+    first = CHORUS_FIRST_BAND if len(samples) > FLOOR_STEPS * grid.step else 3
     floor[:, first:] = np.minimum(floor, opening(floor.T, CHORUS_BANDS).T + CHORUS_MARGIN)[:, first:]
     noise = OVERSUBTRACTION * np.repeat(np.exp(floor), CELLS_A_STEP * SPLIT, axis=0)
     power = power.reshape(noise.shape)

@@ -21,4 +21,4 @@ def si_sdr(estimate: Floats, reference: Floats) -> float:
     target = theirs * (ours @ theirs) / (theirs @ theirs + TINY)
     error = ours - target
     # Silence is the worst estimate, and must not score 0 / 0.
-    return decibels(target @ target, error @ error) if ours.any() else -100.0
+    return decibels(float(target @ target), float(error @ error)) if ours.any() else -100.0

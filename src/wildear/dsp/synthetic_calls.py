@@ -1,13 +1,16 @@
 """Made-up animals: the only targets that are truly clean, and the only ones that a teacher has not shaped."""
 
+from typing import Any
+
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 
 from wildear.dsp.mixing import colour_randomly, equalise, log_uniform, peak_normalise, wander
 from wildear.dsp.types import Floats
 
 
-def harmonics(pitch: Floats, rate: int, count: int, rolloff: float, random: Generator) -> Floats:
+def harmonics(pitch: NDArray[np.floating[Any]], rate: int, count: int, rolloff: float, random: Generator) -> Floats:
     """Partials of a pitch contour in hertz, the n-th of about n ** -rolloff, silent near the Nyquist frequency."""
     phase = (2 * np.pi * (np.cumsum(pitch, dtype=np.float64) / rate % 1)).astype(np.float32)
     sound = np.zeros(len(pitch), np.float32)
@@ -43,6 +46,10 @@ def voiced_note(frames: int, rate: int, pitch: float, rich: bool, random: Genera
     """A whistle, or with `rich` a stack of harmonics: swept, and at times trilled, rough or breathy."""
     seconds = frames / rate
     octaves = log_uniform(0.02, 0.45, random) * wander(frames, log_uniform(0.5, 3 + 8 * seconds, random), random)
+    if not rich and seconds < 0.15 and random.random() < 0.5:  # a plunge or a leap, as of a bat or a chipping bird
+        octaves += random.uniform(-1.2, 1.8) * (
+            np.linspace(1, 0, frames, dtype=np.float32) ** random.uniform(1, 3) - 0.4
+        )
     if random.random() < 0.3:
         octaves += log_uniform(0.01, 0.2, random) * pulsing(frames, log_uniform(5, 120, random) / rate, random)
     jitter = log_uniform(0.001, 0.05 if rich else 0.01, random)
@@ -72,7 +79,7 @@ def phrase(notes: list[Floats], frames: int, gap: float, random: Generator) -> F
 
 def song(frames: int, rate: int, random: Generator, *, rich: bool) -> Floats:
     pitch = log_uniform(70, 2000, random) if rich else log_uniform(250, 10000, random)
-    length = log_uniform(0.06, 3, random) if rich else log_uniform(0.02, 1.5, random)
+    length = log_uniform(0.06, 3, random) if rich else log_uniform(0.012, 1.5, random)
     notes = [
         voiced_note(int(rate * length * log_uniform(0.6, 1.6, random)), rate, note_pitch, rich, random)
         for note_pitch in np.minimum(pitch * 2 ** random.normal(0, 0.3, random.integers(1, 5)), 0.3 * rate).tolist()
@@ -84,14 +91,17 @@ def song(frames: int, rate: int, random: Generator, *, rich: bool) -> Floats:
 def stridulation(frames: int, rate: int, random: Generator) -> Floats:
     """An insect or a frog that never pauses: a high tone or band, usually pulsed."""
     centre = log_uniform(1800, 11000, random)
-    if random.random() < 0.5:
+    is_tone = random.random() < 0.5
+    if is_tone:
         pitch = centre * 2 ** (log_uniform(0.003, 0.04, random) * wander(frames, log_uniform(5, 500, random), random))
         sound = harmonics(pitch, rate, 3, random.uniform(2, 6), random)
     else:
         sound = band_noise(frames, rate, centre, log_uniform(0.05, 0.6, random), random)
-    for low, high, chance in ((20, 300, 0.8), (1.5, 15, 0.7)):
-        if random.random() < chance:
-            sound *= pulsing(frames, log_uniform(low, high, random) / rate, random)
+    is_chirped = random.random() < 0.7
+    if is_chirped:
+        sound *= pulsing(frames, log_uniform(1.5, 15, random) / rate, random)
+    if random.random() < 0.8 or not (is_tone or is_chirped):  # a band that is wholly steady is noise
+        sound *= pulsing(frames, log_uniform(20, 200, random) / rate, random)
     return sound
 
 

@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import os
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -11,13 +10,13 @@ from typing import Any, Protocol
 
 import numpy as np
 import torch
-from accelerate import Accelerator, PartialState
+from accelerate import Accelerator
 from numpy.random import Generator
 from torch import Tensor, nn
 from torch.utils.data import DataLoader, Dataset
 
-from wildear.cores import available_cores
 from wildear.errors import WildearError
+from wildear.learning.hardware import make_accelerator, shared_cores
 from wildear.learning.optimisers import clip_gradients, learning_rate, make_optimiser
 from wildear.learning.run_state import RunState, load_state, save_state
 from wildear.learning.settings import Optimiser
@@ -72,9 +71,7 @@ def fit(
     description: str = "Training",
 ) -> RunState:
     """Train, or go on from `checkpoint`, and leave in `network` the weights that scored best on held-out data."""
-    accelerator = Accelerator(mixed_precision="bf16" if has_fast_bfloat16() else "no")
-    workers = share_cores(accelerator, workers)
-    torch.set_flush_denormal(True)  # masks near zero would otherwise slow a CPU many times over
+    accelerator = make_accelerator()
     network.to(accelerator.device)
     optimiser = make_optimiser(network, settings)
     state = load_state(checkpoint, network, optimiser) if checkpoint.exists() else RunState()
@@ -89,9 +86,9 @@ def fit(
     if not state.history:
         validate()
     spent = budget.spent(state)
-    loaded = _load(batches, state.step, accelerator, workers)
     saved = tick = time.monotonic()
-    with progress(description, 1.0) as advance:
+    with shared_cores(accelerator, workers) as workers, progress(description, 1.0) as advance:
+        loaded = _load(batches, state.step, accelerator, workers)
         advance(spent)
         while spent < 1:
             loss = objective.loss(prepared, next(loaded))
@@ -123,30 +120,6 @@ def fit(
     return state
 
 
-def once(action: Callable[[], object]) -> None:
-    """Of several training processes, the first acts while the others wait."""
-    processes = PartialState()
-    processes.wait_for_everyone()
-    if processes.is_main_process:
-        action()
-    processes.wait_for_everyone()
-
-
-def has_fast_bfloat16() -> bool:
-    if torch.cuda.is_available():
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return not torch.backends.mps.is_available() and bool(torch.cpu._is_avx512_bf16_supported())
-
-
-def share_cores(accelerator: Accelerator, workers: int | None) -> int:
-    """Split this process's cores between making batches and training on them. Return the number of workers."""
-    cores = max(available_cores() // int(os.environ.get("LOCAL_WORLD_SIZE", 1)), 1)
-    if workers is None:
-        workers = min(cores // 2 if accelerator.device.type == "cpu" else cores - 1, 12)
-    torch.set_num_threads(min(max(cores - workers, 1), torch.get_num_threads()))
-    return workers
-
-
 def _load(batches: SeededBatches, step: int, accelerator: Accelerator, workers: int) -> Iterator[Batch]:
     processes = accelerator.num_processes
     loader = DataLoader(
@@ -155,6 +128,7 @@ def _load(batches: SeededBatches, step: int, accelerator: Accelerator, workers: 
         sampler=itertools.count(step * processes + accelerator.process_index, processes),
         num_workers=workers,
         multiprocessing_context="spawn" if workers else None,
+        generator=torch.Generator(),  # leaves the global one alone
         prefetch_factor=6 if workers else None,
     )
     for batch in loader:

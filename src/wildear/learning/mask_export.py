@@ -14,6 +14,8 @@ from wildear.files import atomic
 from wildear.learning.networks.mask_net import to_masks
 from wildear.models.card import GRAPH_FILE
 
+LOGIT_RANGE = 9  # beyond it a mask is as good as 0 or 1, so the eight bits are spent within it
+
 
 class WithMasks(nn.Module):
     def __init__(self, network: nn.Module) -> None:
@@ -21,7 +23,7 @@ class WithMasks(nn.Module):
         self.network = network
 
     def forward(self, features: Tensor) -> Tensor:
-        return to_masks(self.network(features))
+        return to_masks(self.network(features).clamp(-LOGIT_RANGE, LOGIT_RANGE))
 
 
 class Calibration(quantization.CalibrationDataReader):  # type: ignore[misc]
@@ -48,6 +50,7 @@ def export_mask(network: nn.Module, folder: Path, features: list[Floats]) -> Non
             opset_version=17,
             dynamo=False,
         )
+        quantization.quant_pre_process(exact, exact, skip_symbolic_shape=True)
         quantization.quantize_static(
             exact,
             partial,
@@ -55,6 +58,6 @@ def export_mask(network: nn.Module, folder: Path, features: list[Floats]) -> Non
             per_channel=True,
             reduce_range=True,  # seven-bit weights cannot overflow on processors without VNNI
             activation_type=quantization.QuantType.QUInt8,
-            op_types_to_quantize=["Conv", "Relu", "Add", "Resize", "Concat"],
-            nodes_to_exclude=["/Concat", "/network/head/Conv"],
+            op_types_to_quantize=["Conv", "Relu", "Clip", "Add", "Resize", "Concat"],
+            nodes_to_exclude=["/Concat"],
         )

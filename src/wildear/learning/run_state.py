@@ -31,7 +31,7 @@ class RunState:
 
     def record(self, score: float, network: nn.Module) -> None:
         self.history.append({"step": self.step, "loss": self.recent_loss, "score": score})
-        if self.best_score is None or score > self.best_score:
+        if self.best_score is None or score >= self.best_score:
             self.best_score = score
             self.best_weights = {key: value.detach().cpu().clone() for key, value in network.state_dict().items()}
 

@@ -69,6 +69,8 @@ def adapt(
     Training spawns worker processes, so a script must call this under `if __name__ == "__main__":`.
     """
     require_training("Adapting")
+    from wildear.learning.hardware import once, processes
+
     options = {
         "noise_from_gaps": noise_from_gaps,
         "teacher": teacher and str(teacher),
@@ -85,9 +87,10 @@ def adapt(
     folder = Path(output)
     material = _gather(paths, noise, impulses, settings, folder / WORK_FOLDER)
     fingerprint = _fingerprint(material, start)
-    if not _claim(folder, fingerprint, overwrite=overwrite):
+    with processes().main_process_first():
+        is_finished = _claim(folder, fingerprint, overwrite=overwrite)
+    if not is_finished:
         from wildear.learning.denoiser.rounds import Run
-        from wildear.learning.loop import once
 
         # Only a teacher that is the starting model can be taught the noise first.
         noise_first = bool(material.noise and settings.synthetic_calls and not settings.calls)
@@ -125,6 +128,8 @@ def _settle(recipe_file: Path | None, options: dict[str, Any]) -> tuple[Recipe, 
         given.setdefault("teacher", start_from if card.architecture == "mask" else asked.teacher)
         if card.rate:
             given.setdefault("rates", {card.rate: 1.0})
+    if asked.teacher == "noisereduce":  # it turns the clearest calls down too, which would make them look murky
+        given.setdefault("select_clear", False)
     recipe = Recipe.model_validate(defaults_for(given.get("architecture", asked.architecture)) | given)
     if recipe.architecture != "mask" and set(recipe.rates) not in ({16000}, {48000}):
         raise WildearError(f"{recipe.architecture} is trained at one rate: give --rate 16000 or --rate 48000.")

@@ -11,6 +11,7 @@ from torch import Tensor
 from wildear.denoising.front_end import apply_masks, features, without_offset
 from wildear.denoising.grid import Grid
 from wildear.dsp.metrics import si_sdr
+from wildear.dsp.stft import stft
 from wildear.dsp.types import Floats
 from wildear.learning.denoiser.recipe import Recipe
 from wildear.learning.denoiser.remix import Remixer
@@ -25,6 +26,7 @@ SCORE_RANGE_DB = (-10, 35)
 ERROR_FLOOR = 5e-5  # of the target's energy: nothing is gained beyond 43 dB
 ERROR_POWER = 0.12  # near a logarithm, but a failure weighs more than a success
 NOISE_ONLY_WEIGHT = 0.3
+FAINT_WEIGHT, FAINT_DEPTH, FAINT_HOP = 0.2, 2e-4, 128  # the depth is 37 dB below the call's peak
 LOGIT_LIMIT, LOGIT_PENALTY = 10, 1e-3  # a saturated sigmoid passes no gradient, and would never recover
 
 
@@ -77,7 +79,11 @@ class Denoising:
         estimate, penalty = _estimate(network, batch)
         target = batch["target"]
         if self.loss_name == "snr":
-            return relative_error(estimate, target, batch["mixture"]) + penalty
+            return (
+                relative_error(estimate, target, batch["mixture"])
+                + FAINT_WEIGHT * shortfall(estimate, target)
+                + penalty
+            )
         loss = waveform_l1(estimate, target) + penalty
         return loss + multi_resolution_stft(estimate, target) if self.loss_name == "l1+stft" else loss
 
@@ -104,6 +110,20 @@ def relative_error(estimate: Tensor, target: Tensor, mixture: Tensor) -> Tensor:
     scale = torch.where(has_call, wanted, mixture.square().sum(dim=1)) + 1e-9
     error = (estimate - target).square().sum(dim=1) / scale + ERROR_FLOOR
     return (torch.where(has_call, 1, NOISE_ONLY_WEIGHT) * error**ERROR_POWER / ERROR_POWER).mean()
+
+
+def shortfall(estimate: Tensor, target: Tensor) -> Tensor:
+    """How much of the call is missing, on a scale where its faint edges count.
+
+    Squared error alone is least when doubtful sound is turned down, which shortens calls and narrows their band.
+    """
+    frames = target.shape[1] // FAINT_HOP * FAINT_HOP
+    spectra = (stft(each[:, :frames], FAINT_HOP, torch) for each in (estimate, target))
+    kept, wanted = (each.real.square() + each.imag.square() for each in spectra)
+    depth = FAINT_DEPTH * wanted.amax(dim=(1, 2), keepdim=True) + 1e-12
+    kept, wanted, depth = (kept + depth).sqrt().sqrt(), (wanted + depth).sqrt().sqrt(), depth.sqrt().sqrt()
+    missing = (wanted - kept).relu().square().sum(dim=(1, 2)) / ((wanted - depth).square().sum(dim=(1, 2)) + 1e-9)
+    return torch.mean((missing + 1e-3) ** ERROR_POWER / ERROR_POWER)
 
 
 def _estimate(network: Network, batch: Batch) -> tuple[Tensor, Tensor | float]:

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from accelerate import PartialState
 from torch import nn
 
 from wildear.denoising.mask import MaskDenoiser
@@ -19,6 +18,7 @@ from wildear.learning.denoiser.objectives import Batches, Denoising
 from wildear.learning.denoiser.recipe import HELD_OUT_REMIX
 from wildear.learning.denoiser.remix import Remixer
 from wildear.learning.denoiser.targets import Teacher, plain
+from wildear.learning.hardware import processes
 from wildear.learning.loop import Budget, SeededBatches, fit
 from wildear.learning.mask_export import export_mask
 from wildear.learning.networks.registry import build_network, load_network, save_weights
@@ -29,6 +29,7 @@ from wildear.models.card import CARD_FILE, ModelCard
 NOISE_FIRST_SHARE = 0.15
 CALIBRATION_BATCHES = 12
 HELPED_DB = 0.1
+FIT_TO_TEACH_DB = 2.0  # over the noisy input
 
 
 @dataclass
@@ -55,17 +56,19 @@ class Run:
         history = []
         for number in range(1, rounds + 1):
             began = time.monotonic()
-            with PartialState().main_process_first():
+            with processes().main_process_first():
                 calls = material.call_pools(f"targets {number}", teacher)
                 batches, objective = self._remix(calls, material.noise_pools(f"noise {number}", teacher))
             state = self._fit(number, network, batches, objective, self._budget(number, share / rounds, began))
             history.append({"steps": state.step, "seconds": round(state.seconds), "validations": state.history})
-            teacher = plain(self._export(number, network, batches))
+            student = self._export(number, network, batches)
+            noisy, after = float(np.median(objective.noisy_scores())), float(np.median(list(objective.scores(network))))
+            if after > noisy + FIT_TO_TEACH_DB:
+                teacher = plain(student)
 
-        after = float(np.median(list(objective.scores(network))))
         before = float(np.median(list(objective.scores(load_network(self.start))))) if self.start else None
         figures = {
-            "noisy_db": float(np.median(objective.noisy_scores())),
+            "noisy_db": noisy,
             "before_db": before,
             "after_db": after,
             "helped": None if before is None else after > before + HELPED_DB,
@@ -111,7 +114,7 @@ class Run:
     def _export(self, number: int, network: nn.Module, batches: Batches) -> Denoiser:
         recipe, folder = self.material.recipe, self._folder(number)
         is_mask = recipe.architecture == "mask"
-        if PartialState().is_main_process and not (folder / CARD_FILE).exists():
+        if processes().is_main_process and not (folder / CARD_FILE).exists():
             save_weights(network, folder)
             if is_mask:
                 random = np.random.default_rng(recipe.seed)
@@ -120,5 +123,5 @@ class Run:
                 export_waveform(network, folder)
             rate = None if is_mask else max(self.material.rates)
             ModelCard(folder.name, "denoiser", recipe.architecture, rate, recipe.dimensions).write(folder)
-        PartialState().wait_for_everyone()
+        processes().wait_for_everyone()
         return MaskDenoiser(folder) if is_mask else WaveformDenoiser(folder)

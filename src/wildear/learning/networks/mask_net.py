@@ -63,7 +63,8 @@ class MaskNet(nn.Module):
         for level in reversed(range(len(skips))):
             x = F.relu(self.decode[level](skips[level] + F.interpolate(self.up[level](x), scale_factor=2.0)))
         x = F.relu(self.refine(torch.cat([x, features.to(x.dtype)], dim=1)))
-        return self.head(x).float().permute(0, 2, 3, 1)
+        logits: Tensor = self.head(x)
+        return logits.float().permute(0, 2, 3, 1)
 
 
 def to_masks(logits: Tensor) -> Tensor:

@@ -39,7 +39,7 @@ class WaveformUNet(nn.Module):
             if isinstance(module, nn.Conv1d | nn.ConvTranspose1d):
                 excess = (module.weight.std() / REFERENCE_WEIGHT_DEVIATION).sqrt()
                 for parameter in module.parameters():
-                    parameter /= excess
+                    parameter.div_(excess)
 
     def pad(self, samples: Tensor) -> Tensor:
         """Add zeros until the last step of the bottleneck ends on the last sample."""

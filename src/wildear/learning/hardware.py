@@ -1,0 +1,50 @@
+"""Which device, precision, cores and processes training gets."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import torch
+from accelerate import Accelerator, PartialState
+
+from wildear.cores import available_cores
+
+MOST_WORKERS = 12
+
+
+def processes() -> PartialState:
+    """The processes that train together: one, unless `torchrun` started more."""
+    return PartialState(cpu=not torch.cuda.is_available())
+
+
+def once(action: Callable[[], object]) -> None:
+    """The first process acts while the others wait."""
+    processes().wait_for_everyone()
+    if processes().is_main_process:
+        action()
+    processes().wait_for_everyone()
+
+
+def make_accelerator() -> Accelerator:
+    """A CUDA device if there is one, and bfloat16 where the hardware has it."""
+    if on_gpu := torch.cuda.is_available():
+        has_bfloat16 = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        has_bfloat16 = torch.cpu._is_avx512_bf16_supported()
+    return Accelerator(cpu=not on_gpu, mixed_precision="bf16" if has_bfloat16 else "no")
+
+
+@contextmanager
+def shared_cores(accelerator: Accelerator, workers: int | None) -> Iterator[int]:
+    """Split this process's cores between making batches and training on them. Yield the number of workers."""
+    cores = max(available_cores() // int(os.environ.get("LOCAL_WORLD_SIZE", 1)), 1)
+    if workers is None:
+        workers = min(cores // 2 if accelerator.device.type == "cpu" else cores - 1, MOST_WORKERS)
+    threads = torch.get_num_threads()
+    torch.set_num_threads(min(max(cores - workers, 1), threads))
+    torch.set_flush_denormal(True)  # masks near zero would otherwise slow a CPU many times over
+    try:
+        yield workers
+    finally:
+        torch.set_flush_denormal(False)
+        torch.set_num_threads(threads)

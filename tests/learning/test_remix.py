@@ -1,0 +1,96 @@
+import numpy as np
+import pytest
+from sounds import chirps, in_noise, level_db
+
+from wildear.denoising.grid import Grid
+from wildear.learning.denoiser.corpus import Clip, Pool, store
+from wildear.learning.denoiser.recipe import HELD_OUT_REMIX
+from wildear.learning.denoiser.remix import Remixer
+from wildear.learning.denoiser.stretches import call_free
+from wildear.learning.denoiser.targets import time_scaled, weighted_centres
+
+RATE = 8000
+
+
+def tone(hertz, seconds=8.0):
+    return np.sin(2 * np.pi * hertz * np.arange(int(seconds * RATE)) / RATE).astype(np.float32)
+
+
+def white(seconds):
+    return np.random.default_rng(0).standard_normal(int(seconds * RATE), np.float32)
+
+
+def pitch(samples):
+    return np.abs(np.fft.rfft(samples)).argmax() * RATE / len(samples)
+
+
+def pool(folder, shelf, sounds, weights=None):
+    clips = [Clip(samples, RATE, [(len(samples) // 2, 1.0)], source) for source, samples in sounds]
+    return Pool(folder, store(folder, shelf, clips, lambda clip: [clip]), weights or {})
+
+
+def examples(folder, call, count=300, **settings):
+    echo = np.zeros(RATE // 2, np.float32)
+    echo[-1] = 1
+    pools = [
+        pool(folder, name, [(name, sound)]) for name, sound in (("call", call), ("noise", white(0.3)), ("echo", echo))
+    ]
+    remixer, random = Remixer(*pools, HELD_OUT_REMIX.model_copy(update=settings)), np.random.default_rng(0)
+    return [remixer.example(RATE, RATE, random) for _ in range(count)]
+
+
+def test_sources_are_drawn_by_weight_and_not_by_size(tmp_path):
+    sounds = [("large", tone(100, 0.1))] * 50 + [("small", tone(100, 0.1)), ("double", tone(100, 0.1))]
+    calls, random = pool(tmp_path, "calls", sounds, {"double": 2}), np.random.default_rng(0)
+    drawn = [calls.draw(random).source for _ in range(4000)]
+    assert [drawn.count(name) / 4000 for name in ("large", "small", "double")] == pytest.approx(
+        [0.25, 0.25, 0.5], abs=0.03
+    )
+
+
+def test_what_was_stored_is_not_made_again(tmp_path):
+    first = pool(tmp_path, "calls", [("a", tone(100))])
+    assert store(tmp_path, "calls", [None], lambda _: pytest.fail("made again")) == first.excerpts
+
+
+def test_snr_and_speed_span_their_ranges(tmp_path):
+    made = examples(tmp_path, tone(500), snr_db=(0, 20), call_speed=4)
+    snrs = [level_db(call, mixture - call) for mixture, call in made]
+    assert (min(snrs), max(snrs)) == pytest.approx((0, 20), abs=0.5)
+    assert np.quantile([pitch(call) for _, call in made], [0, 0.5, 1]) == pytest.approx([125, 500, 2000], rel=0.15)
+
+
+def test_chances_mean_what_they_say(tmp_path):
+    made = examples(tmp_path / "kinds", tone(500), noise_only=0.2, call_only=0.1)
+    assert np.mean([not call.any() for _, call in made]) == pytest.approx(0.2, abs=0.06)
+    assert np.mean([np.array_equal(*pair) for pair in made]) == pytest.approx(0.1, abs=0.05)
+    made = examples(tmp_path / "short", tone(500, 0.2), repeat=0.8)
+    assert np.mean([np.mean(call != 0) > 0.5 for _, call in made]) == pytest.approx(0.8, abs=0.06)
+    made = examples(tmp_path / "echo", tone(500), reverberation=0.5)
+    assert np.mean([np.abs(call[:1000]).max() < 0.01 for _, call in made]) == pytest.approx(0.5, abs=0.08)
+
+
+def test_a_time_scaled_teacher_hears_slower_sound_and_gives_it_back_at_speed():
+    heard = []
+
+    def teacher(samples, rate):
+        heard.append(pitch(samples))
+        return samples / 2
+
+    restored = time_scaled(teacher)(tone(1200, 1), RATE)
+    assert heard == pytest.approx([600, 400, 300], abs=1)
+    np.testing.assert_allclose(restored[200:-200], tone(1200, 1)[200:-200] / 2, atol=0.01)
+
+
+def test_a_residue_of_noise_is_no_target():
+    noise, call = white(8), chirps(RATE, 8)
+    assert not weighted_centres(noise / 10, noise, 4 * RATE, select_clear=True)
+    assert weighted_centres(call, in_noise(call), 4 * RATE, select_clear=True)
+
+
+def test_found_noise_holds_neither_calls_nor_a_chorus_that_the_teacher_missed():
+    call = chirps(RATE, 8)
+    noise = call_free(call + 0.01 * white(8) + 0.05 * tone(3000), call, Grid.at(RATE))
+    assert len(noise) > 2 * RATE
+    assert noise.std() == pytest.approx(0.01, rel=0.15)
+    assert not len(call_free(tone(500) + 0.1 * white(8), tone(500), Grid.at(RATE)))
