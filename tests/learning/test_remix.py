@@ -3,11 +3,11 @@ import pytest
 from sounds import chirps, in_noise, level_db
 
 from wildear.denoising.grid import Grid
-from wildear.learning.denoiser.corpus import Clip, Pool, store
+from wildear.learning.denoiser.corpus import Clip, Excerpt, Pool, Spot, favour_loudest, store
 from wildear.learning.denoiser.recipe import HELD_OUT_REMIX
 from wildear.learning.denoiser.remix import Remixer
 from wildear.learning.denoiser.stretches import call_free
-from wildear.learning.denoiser.targets import time_scaled, weighted_centres
+from wildear.learning.denoiser.targets import call_spots, time_scaled
 
 RATE = 8000
 
@@ -25,7 +25,7 @@ def pitch(samples):
 
 
 def pool(folder, shelf, sounds, weights=None):
-    clips = [Clip(samples, RATE, [(len(samples) // 2, 1.0)], source) for source, samples in sounds]
+    clips = [Clip(samples, RATE, [Spot(len(samples) // 2)], source) for source, samples in sounds]
     return Pool(folder, store(folder, shelf, clips, lambda clip: [clip]), weights or {})
 
 
@@ -46,6 +46,11 @@ def test_sources_are_drawn_by_weight_and_not_by_size(tmp_path):
     assert [drawn.count(name) / 4000 for name in ("large", "small", "double")] == pytest.approx(
         [0.25, 0.25, 0.5], abs=0.03
     )
+
+
+def test_louder_calls_are_favoured_by_rank_and_not_without_limit():
+    excerpts = [Excerpt("a", 0, 9, RATE, 0, snr_db=snr_db) for snr_db in (90, 1, 3, 2)]
+    assert [each.weight for each in favour_loudest(excerpts, 16)] == [8, 1, 4, 2]
 
 
 def test_what_was_stored_is_not_made_again(tmp_path):
@@ -84,8 +89,8 @@ def test_a_time_scaled_teacher_hears_slower_sound_and_gives_it_back_at_speed():
 
 def test_a_residue_of_noise_is_no_target():
     noise, call = white(8), chirps(RATE, 8)
-    assert not weighted_centres(noise / 10, noise, 4 * RATE, select_clear=True)
-    assert weighted_centres(call, in_noise(call), 4 * RATE, select_clear=True)
+    assert not call_spots(noise / 10, noise, 4 * RATE, select_clear=True)
+    assert call_spots(call, in_noise(call), 4 * RATE, select_clear=True)
 
 
 def test_found_noise_holds_neither_calls_nor_a_chorus_that_the_teacher_missed():

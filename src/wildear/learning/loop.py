@@ -75,7 +75,8 @@ def fit(
     network.to(accelerator.device)
     optimiser = make_optimiser(network, settings)
     state = load_state(checkpoint, network, optimiser) if checkpoint.exists() else RunState()
-    prepared, stepper = accelerator.prepare(network, optimiser)
+    # Accelerate marks what it prepares, and would leave the same network in full precision the next time.
+    prepared, stepper = accelerator.prepare(nn.Sequential(network), optimiser)
 
     def validate() -> None:
         network.eval()
@@ -114,7 +115,6 @@ def fit(
             if accelerator.is_main_process and (spent == 1 or now - saved > SAVE_SECONDS):
                 save_state(checkpoint, state, network, optimiser)
                 saved = now
-    accelerator.unwrap_model(prepared, keep_fp32_wrapper=False)
     network.cpu().load_state_dict(state.best_weights)
     accelerator.wait_for_everyone()
     return state

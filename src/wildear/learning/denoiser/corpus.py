@@ -4,9 +4,9 @@ import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.random import Generator
@@ -22,13 +22,21 @@ STORED = np.dtype("<f2")
 Item = TypeVar("Item")
 
 
+class Spot(NamedTuple):
+    """A place that excerpts are cut around."""
+
+    centre: int
+    weight: float = 1.0
+    snr_db: float = 0.0
+
+
 @dataclass(frozen=True)
 class Clip:
-    """Sound to be stored, and the weighted places in it that excerpts are cut around."""
+    """Sound to be stored."""
 
     samples: Floats
     rate: float
-    centres: list[tuple[int, float]]
+    spots: list[Spot]
     source: str
     held_out: bool = False
 
@@ -45,6 +53,7 @@ class Excerpt:
     weight: float = 1.0
     source: str = ""
     held_out: bool = False
+    snr_db: float = 0.0
 
     def read(self, folder: Path, frames: int, *, shift: int = 0) -> Floats:
         """Up to `frames` samples around the centre."""
@@ -59,7 +68,7 @@ def store(folder: Path, shelf: str, items: Sequence[Item], make_clips: Callable[
     def store_one(number: int) -> list[Excerpt]:
         file, index = f"{shelf}/{number}.f16", folder / shelf / f"{number}.json"
         if not index.exists():
-            excerpts = _write(folder, file, [clip for clip in make_clips(items[number]) if clip.centres])
+            excerpts = _write(folder, file, [clip for clip in make_clips(items[number]) if clip.spots])
             write_text(index, json.dumps([astuple(excerpt) for excerpt in excerpts]))
         return [Excerpt(*fields) for fields in json.loads(index.read_bytes())]
 
@@ -77,11 +86,19 @@ def _write(folder: Path, file: str, clips: list[Clip]) -> list[Excerpt]:
         for clip in clips:
             stream.write(peak_normalise(clip.samples).astype(STORED).tobytes())
             excerpts += [
-                Excerpt(file, offset, len(clip.samples), clip.rate, centre, weight, clip.source, clip.held_out)
-                for centre, weight in clip.centres
+                Excerpt(file, offset, len(clip.samples), clip.rate, centre, weight, clip.source, clip.held_out, snr_db)
+                for centre, weight, snr_db in clip.spots
             ]
             offset += len(clip.samples)
     return excerpts
+
+
+def favour_loudest(excerpts: list[Excerpt], ratio: float) -> list[Excerpt]:
+    """Weigh the excerpt that stood highest above its noise `ratio` times the lowest, and the others by rank."""
+    ranks = np.argsort(np.argsort([each.snr_db for each in excerpts], kind="stable")) / len(excerpts)
+    return [
+        replace(each, weight=each.weight * ratio**rank) for each, rank in zip(excerpts, ranks.tolist(), strict=True)
+    ]
 
 
 class Pool:

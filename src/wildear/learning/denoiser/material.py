@@ -18,11 +18,11 @@ from wildear.dsp.synthetic_calls import synthetic_call
 from wildear.dsp.synthetic_noise import synthetic_noise
 from wildear.dsp.types import Floats
 from wildear.errors import WildearError, warn
-from wildear.learning.denoiser.corpus import Clip, Excerpt, Pool, store
+from wildear.learning.denoiser.corpus import Clip, Excerpt, Pool, Spot, favour_loudest, store
 from wildear.learning.denoiser.pieces import Piece
 from wildear.learning.denoiser.recipe import Recipe
 from wildear.learning.denoiser.stretches import call_free
-from wildear.learning.denoiser.targets import ALREADY_CLEAN_DB, Teacher, plain, removed_db, weighted_centres
+from wildear.learning.denoiser.targets import ALREADY_CLEAN_DB, Teacher, call_spots, plain, removed_db
 
 SYNTHETIC = "<synthetic>"
 EXCERPT_SECONDS = 4
@@ -56,6 +56,8 @@ class Material:
                 "No calls were found: the teacher heard none clearly above the noise. "
                 "Add recordings with louder calls, or try --teacher gate."
             )
+        if self.recipe.select_clear:
+            excerpts = favour_loudest(excerpts, self.recipe.favour_loudest)
         return self._pools(excerpts, self.calls, self.synthetic_calls, self.recipe.synthetic_calls)
 
     def noise_pools(self, shelf: str, teacher: Teacher) -> tuple[Pool, Pool]:
@@ -74,7 +76,7 @@ class Material:
 
     def impulse_pool(self) -> Pool:
         def clips(piece: Piece) -> list[Clip]:
-            return [Clip(samples, piece.rate, [(0, 1.0)], piece.source.name) for samples in _readable(piece)]
+            return [Clip(samples, piece.rate, [Spot(0)], piece.source.name) for samples in _readable(piece)]
 
         return Pool(self.folder, store(self.folder, "impulses", self.impulses, clips), _weights(self.impulses))
 
@@ -93,7 +95,7 @@ class Material:
             samples = make(
                 seconds * HIGHEST_RATE, HIGHEST_RATE, np.random.default_rng([self.recipe.seed, thin, number])
             )
-            return [Clip(samples, HIGHEST_RATE, [(int(np.abs(samples).argmax()), 1.0)], SYNTHETIC)]
+            return [Clip(samples, HIGHEST_RATE, [Spot(int(np.abs(samples).argmax()))], SYNTHETIC)]
 
         return store(self.folder, shelf, range(-(-self.recipe.synthetic_clips // thin)), clips)
 
@@ -126,13 +128,11 @@ class Material:
                 gated = plain(Gate())(recorded, rate)
                 target = gated if energy(gated) > 0.8 * energy(recorded) else target
             heard = apparent_rate(rate)
-            centres = weighted_centres(
-                target, recorded, int(EXCERPT_SECONDS * heard), select_clear=self.recipe.select_clear
-            )
+            spots = call_spots(target, recorded, int(EXCERPT_SECONDS * heard), select_clear=self.recipe.select_clear)
             # A teacher shaves faint endings off. A recording that hardly needs one teaches the student to keep them.
             is_clean = self.recipe.select_clear and removed_db(target, recorded) > ALREADY_CLEAN_DB
             versions = [target, recorded] if is_clean else [target]
-            clips += [Clip(samples, heard, centres, piece.source.name, piece.held_out) for samples in versions]
+            clips += [Clip(samples, heard, spots, piece.source.name, piece.held_out) for samples in versions]
         return clips
 
     def _found_noise(self, piece: Piece, teacher: Teacher) -> list[Clip]:
@@ -160,7 +160,7 @@ def _noise_clip(samples: Floats, rate: float, piece: Piece) -> Clip:
     hop = int(NOISE_HOP_SECONDS * rate)
     centres = range(min(len(samples), hop) // 2, len(samples), hop)
     weight = min(len(samples) / hop, 1)
-    return Clip(samples, rate, [(centre, weight) for centre in centres], piece.source.name, piece.held_out)
+    return Clip(samples, rate, [Spot(centre, weight) for centre in centres], piece.source.name, piece.held_out)
 
 
 def _readable(piece: Piece) -> list[Floats]:

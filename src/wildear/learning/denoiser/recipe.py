@@ -61,7 +61,7 @@ class Recipe(Settings):
     teacher: str = "default"
     """A model, "gate", "noisereduce", or "none" for the noisy recordings themselves."""
     time_scaled_teacher: bool = False
-    rounds: PositiveInt = 3
+    rounds: PositiveInt = 5
     minutes: PositiveFloat = 10.0
     steps: list[PositiveInt] | None = None
     """For each round. Takes the place of `rounds` and `minutes`, and makes a run repeatable."""
@@ -76,6 +76,8 @@ class Recipe(Settings):
     """The most that is sampled from the calls, and from the noise. By default, six minutes a minute of training."""
     select_clear: bool = True
     """Favour excerpts where the teacher had little to remove."""
+    favour_loudest: Annotated[float, Field(ge=1)] = 60.0
+    """With `select_clear`, how much likelier the call with the best SNR is than the worst: its target is the truest."""
     calls_dominate: bool = False
     """The recordings are known to be mostly call, so the gate steps in where a teacher removes much more than it."""
     synthetic_calls: Share = 0.12

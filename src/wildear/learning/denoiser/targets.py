@@ -9,6 +9,7 @@ from wildear.dsp.excerpts import excerpt_centres, span_around
 from wildear.dsp.metrics import decibels, energy
 from wildear.dsp.resampling import change_speed, fit_length
 from wildear.dsp.types import Floats
+from wildear.learning.denoiser.corpus import Spot
 
 Teacher = Callable[[Floats, int], Floats]
 
@@ -46,12 +47,13 @@ def clarity_db(target: Floats, recorded: Floats) -> float:
     return decibels(energy(target), abs(float(target @ (recorded - target))))
 
 
-def weighted_centres(target: Floats, recorded: Floats, frames: int, *, select_clear: bool) -> list[tuple[int, float]]:
-    """Each excerpt's centre and weight. Where the teacher left little but a residue of noise, there is none."""
-    weighted = []
+def call_spots(target: Floats, recorded: Floats, frames: int, *, select_clear: bool) -> list[Spot]:
+    """Where the calls are. Where the teacher left little but a residue of noise, there is none."""
+    spots = []
     for centre in excerpt_centres(target, frames):
         span = span_around(centre, frames // 2, len(target))
         trust = (clarity_db(target[span], recorded[span]) - MURKY_DB) / (CLEAR_DB - MURKY_DB) if select_clear else 1
         if trust > 0:
-            weighted.append((centre, min(trust, 1) ** 2 * min(len(target) / frames, 1) ** 0.5))
-    return weighted
+            weight = min(trust, 1) ** 2 * min(len(target) / frames, 1) ** 0.5
+            spots.append(Spot(centre, weight, removed_db(target[span], recorded[span])))
+    return spots
