@@ -7,17 +7,15 @@ finished file; PyTorch's is that of the forward pass alone, once warm.
 """
 
 import argparse
-import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-import psutil
 import soundfile
 import torch
+from timing import time_command
 
 from wildear.cli.output import print_rows
 from wildear.learning.networks.registry import build_network
@@ -36,22 +34,6 @@ def time_eager(network: torch.nn.Module, samples: np.ndarray, clip_seconds: int)
     for clip in clips:
         network(clip)
     return time.perf_counter() - start
-
-
-def time_command(model: Path, recording: Path) -> tuple[float, float]:
-    """Seconds, and the peak resident megabytes of the command and its workers together."""
-    start, peak = time.perf_counter(), 0
-    arguments = ["denoise", recording, "-o", recording.with_suffix(""), "--model", model]
-    command = subprocess.Popen([sys.executable, "-m", "wildear", *arguments], stdout=subprocess.DEVNULL)
-    process = psutil.Process(command.pid)
-    while command.poll() is None:
-        with suppress(psutil.NoSuchProcess):
-            peak = max(peak, sum(each.memory_info().rss for each in (process, *process.children(recursive=True))))
-        with suppress(subprocess.TimeoutExpired):
-            command.wait(0.1)
-    if command.returncode:
-        sys.exit(command.returncode)
-    return time.perf_counter() - start, peak / 1e6
 
 
 def main() -> None:
@@ -75,7 +57,8 @@ def main() -> None:
         for seconds in (options.seconds, options.long_seconds):
             recording = Path(scratch, f"{seconds}.wav")
             soundfile.write(recording, samples[: seconds * RATE], RATE)
-            runs.append(("wildear denoise", seconds, *time_command(model, recording)))
+            arguments = ["denoise", recording, "-o", recording.with_suffix(""), "--model", model]
+            runs.append(("wildear denoise", seconds, *time_command(*arguments)))
 
     eager_speed = options.seconds / runs[0][2]
     print(f"PyTorch {torch.__version__} on {torch.get_num_threads()} threads", file=sys.stderr)
