@@ -18,7 +18,7 @@ CONDITIONS = {
     BASELINE: ("", ""),
     "noisy targets": ('teacher = "gate"', 'teacher = "none"'),
     "noisereduce targets": ('teacher = "gate"', 'teacher = "noisereduce"'),
-    "two rounds": ("steps = [360]", "steps = [180, 180]"),
+    "two rounds": ("steps = [300]", "steps = [150, 150]"),
     "no time scaling": ("call_speed = 4", "call_speed = 1"),
     "network targets": ('teacher = "gate"', 'teacher = "default"'),
     "time-scaled network targets": ('teacher = "gate"', 'teacher = "default"\ntime_scaled_teacher = true'),

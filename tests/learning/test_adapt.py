@@ -14,6 +14,8 @@ from wildear.learning.denoiser import rounds
 from wildear.learning.denoiser.recipe import Recipe
 from wildear.models.card import read_card
 
+pytestmark = pytest.mark.filterwarnings("ignore:The model has not learned")
+
 RATE = 8000
 QUICK = {"workers": 0, "synthetic_clips": 3, "example_seconds": [1], "batch_seconds": 4, "validation_examples": 8}
 TINY = {"start_from": '"random"', "teacher": '"gate"', "dimensions": "{ widths = [16, 8, 8, 8] }", "steps": [3]}
@@ -114,6 +116,7 @@ def test_a_corrupt_file_and_mixed_rates_are_reported_and_training_goes_on(site):
     with pytest.warns(wildear.WildearWarning) as caught:
         adapt(site)
     messages = " ".join(str(each.message) for each in caught)
+    assert "has not learned to denoise" in messages
     assert "broken.wav" in messages and "mixed rates (8000 Hz, 16000 Hz)" in messages
 
 
@@ -142,6 +145,7 @@ def test_recordings_that_cannot_teach_are_refused(tmp_path, sound, message):
         ({}, {"architecture": "unet"}, "setting architecture"),
         ({}, {"architecture": "dns48", "start_from": "default"}, "cannot start from it"),
         ({}, {"architecture": "dns48", "rate": 22050}, "--rate 16000"),
+        ({}, {"rate": 16}, "setting rates.16.*1000"),
         ({}, {"noise_from_gaps": True}, "No gaps"),
         ({}, {"teacher": "gait"}, "no model 'gait'"),
     ],

@@ -3,6 +3,7 @@ import pytest
 from sounds import chirps, in_noise, level_db
 
 from wildear.denoising.grid import Grid
+from wildear.errors import WildearWarning
 from wildear.learning.denoiser.corpus import Clip, Excerpt, Pool, Spot, favour_loudest, store
 from wildear.learning.denoiser.recipe import HELD_OUT_REMIX
 from wildear.learning.denoiser.remix import Remixer
@@ -93,9 +94,12 @@ def test_a_residue_of_noise_is_no_target():
     assert call_spots(call, in_noise(call), 4 * RATE, select_clear=True)
 
 
-def test_found_noise_holds_neither_calls_nor_a_chorus_that_the_teacher_missed():
+@pytest.mark.parametrize("hertz", [120, 400, 800, 3000])
+def test_found_noise_holds_neither_calls_nor_a_chorus_that_the_teacher_missed(hertz):
     call = chirps(RATE, 8)
-    noise = call_free(call + 0.01 * white(8) + 0.05 * tone(3000), call, Grid.at(RATE))
+    chorus = 0.04 * tone(hertz) * (1 + tone(30))
+    with pytest.warns(WildearWarning, match="may be an animal that never pauses"):
+        noise = call_free(call + 0.01 * white(8) + chorus, call, Grid.at(RATE))
     assert len(noise) > 2 * RATE
     assert noise.std() == pytest.approx(0.01, rel=0.15)
     assert not len(call_free(tone(500) + 0.1 * white(8), tone(500), Grid.at(RATE)))

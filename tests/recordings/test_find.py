@@ -81,7 +81,7 @@ def test_links_are_followed_but_not_in_circles():
         ("notes/a.txt", r"a\.txt is not a recording"),
         ("raw/a.sud", r"a\.sud .*SoundTrap Host"),
         ("raw", r"a\.sud.*SoundTrap Host"),
-        ("raw/._a.wav", "companion"),
+        ("raw/._a.wav", "not a recording"),
     ],
 )
 def test_errors_name_the_path(given, message):

@@ -89,10 +89,29 @@ def test_other_files_are_replaced_only_on_request(season):
     assert statuses(*season, overwrite=True)["north/a.WAV"] == "done"
 
 
-def test_one_site_does_not_replace_another_of_the_same_names(tmp_path):
-    wildear.denoise_files(write_noisy(tmp_path / "north/a.wav"), tmp_path / "out")
-    table = wildear.denoise_files(write_noisy(tmp_path / "south/a.wav", seconds=3), tmp_path / "out")
-    assert "another recording" in table.problem[0]
+def test_one_site_is_not_taken_for_another_with_the_same_names_sizes_and_times(tmp_path):
+    north, south = (write_noisy(tmp_path / f"{seed}/a.wav", seed=seed) for seed in (0, 1))
+    os.utime(south, ns=(0, north.stat().st_mtime_ns))
+    wildear.denoise_files(north, tmp_path / "out")
+    assert "another recording" in wildear.denoise_files(south, tmp_path / "out").problem[0]
+
+
+def test_a_second_recorders_card_at_the_same_path_replaces_nothing(tmp_path):
+    def denoise_card(serial, seed):
+        with soundfile.SoundFile(tmp_path / "a.WAV", "w", 8000, 1) as file:
+            file.comment = f"Recorded at 05:00:00 01/05/2024 (UTC) by AudioMoth {serial * 16} at medium gain"
+            file.write(in_noise(chirps(8000), seed=seed))
+        return statuses(tmp_path / "a.WAV", tmp_path / "out")["a.WAV"]
+
+    assert [denoise_card("A", 0), denoise_card("A", 1), denoise_card("B", 2)] == ["done", "done", "failed"]
+
+
+def test_earlier_outputs_among_the_recordings_are_left_out(season):
+    recordings, out = season
+    wildear.denoise_files(recordings, recordings / "clean", residual=True)
+    with pytest.warns(wildear.WildearWarning, match="Left out 4 file"):
+        assert list(statuses(recordings, out)) == ["north/a.WAV", "south/a.flac"]
+    assert len(statuses(recordings / "clean", out / "again")) == 4
 
 
 def test_an_input_is_never_replaced(season):
@@ -117,6 +136,7 @@ def test_two_inputs_never_share_an_output(tmp_path, pair):
 def test_the_residual_is_what_was_removed(season):
     recordings, out = season
     wildear.denoise_files(recordings, out, residual=True)
+    wildear.denoise_files(recordings, out, strength=0.5)  # which must not leave the residual stale
     parts = soundfile.read(out / "north/a.WAV")[0] + soundfile.read(out / "north/a.residual.WAV")[0]
     np.testing.assert_allclose(parts, soundfile.read(recordings / "north/a.WAV")[0], atol=1e-6)
 

@@ -2,7 +2,6 @@
 
 import os
 import unicodedata
-import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -10,7 +9,7 @@ from pathlib import Path, PureWindowsPath
 
 from wildear.annotations.event import Event
 from wildear.annotations.tables import SUFFIXES, is_table, read_events
-from wildear.errors import WildearError, WildearWarning
+from wildear.errors import WildearError, warn
 
 _SHORTEST_OVERHANG = 0.002  # seconds; less than this comes of rounded offsets
 
@@ -56,12 +55,12 @@ def events_by_recording(
             )
         if owner is not None:
             if names:
-                _warn(f"{path} names {names[0]}, which was not found, and is used for {owner} because of its own name.")
+                warn(f"{path} names {names[0]}, which was not found, and is used for {owner} because of its own name.")
             return {owner: sorted(events, key=lambda event: event.start)}
     if not places:
         raise WildearError(f"{path} annotates {names[0]}, which is not among the recordings: add that recording.")
     if missing := [name for name in names if name not in places]:
-        _warn(f"{path} names {len(missing)} recording(s) that were not found, such as {missing[0]}.")
+        warn(f"{path} names {len(missing)} recording(s) that were not found, such as {missing[0]}.")
     _check_distinct(path, places)
 
     found: dict[Path, list[Event]] = {place: [] for place in places.values()}
@@ -152,7 +151,3 @@ def _overhangs(events: list[Event]) -> list[Event]:
         and origin > event.sequence_start + _SHORTEST_OVERHANG
         and (overhang := event.sequence_start + event.duration - origin) > _SHORTEST_OVERHANG
     ]
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, WildearWarning, stacklevel=3)

@@ -1,6 +1,5 @@
 """The clean calls and the noises that a benchmark is mixed from."""
 
-import warnings
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,7 +8,7 @@ from wildear.annotations.spreadsheet import read_csv
 from wildear.dsp.mixing import peak_normalise
 from wildear.dsp.resampling import fit_length, resample
 from wildear.dsp.types import Floats
-from wildear.errors import WildearError, WildearWarning
+from wildear.errors import WildearError, warn
 from wildear.models.download import file_digest
 from wildear.recordings.find import find_recordings
 from wildear.recordings.reader import Recording, open_recording
@@ -60,10 +59,10 @@ def find_sources(folder: Path) -> tuple[list[Source], list[Source]]:
         )
     if unused := {noise.scene for noise in noises} - {call.scene for call in calls}:
         message = f"{folder} has noise but no calls for the scene {min(unused)!r}, so that noise is not used."
-        warnings.warn(message, WildearWarning, stacklevel=2)
+        warn(message)
     if wide := [each for each in calls + noises if each.recording.channels > 1]:
         message = f"{len(wide)} source(s), such as {wide[0].recording.path}, have several channels: the first is used."
-        warnings.warn(message, WildearWarning, stacklevel=2)
+        warn(message)
     return calls, noises
 
 

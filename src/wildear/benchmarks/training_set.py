@@ -1,6 +1,5 @@
 """Cutting folders of recordings into a training set of calls and noise."""
 
-import warnings
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -13,7 +12,7 @@ from wildear.annotations.tables import tables_in
 from wildear.benchmarks.cutting import Span, call_spans, noise_spans, whole
 from wildear.benchmarks.outputs import OutputFolder
 from wildear.dsp.resampling import resample
-from wildear.errors import WildearError, WildearWarning
+from wildear.errors import WildearError, warn
 from wildear.recordings.find import Found, find_recordings
 from wildear.recordings.reader import Recording, open_recording
 from wildear.recordings.writer import read_note, write_audio
@@ -72,7 +71,7 @@ class TrainingSource:
         events, spoiled = ({}, set()) if self.is_noise else self._read_tables(recordings, label_column)
         if above := sum((event.low_hz or 0) >= rate / 2 for each in events.values() for event in each):
             message = f"{above} annotation(s) in {self.path} lie above the {rate // 2} Hz that the clips keep."
-            warnings.warn(message, WildearWarning, stacklevel=2)
+            warn(message)
         cuts = []
         for found in recordings:
             if found.path in spoiled:

@@ -2,6 +2,7 @@
 
 import sys
 import warnings
+from functools import cache
 from typing import Any
 
 import typer
@@ -28,8 +29,13 @@ def wildear() -> None:
     """Tools for people who record animals."""
 
 
+@cache
+def print_once(line: str) -> None:
+    print(line, file=sys.stderr)
+
+
 def show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    print(f"warning: {message}", file=sys.stderr)
+    print_once(f"warning: {message}")
 
 
 def main() -> None:

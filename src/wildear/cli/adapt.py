@@ -18,7 +18,9 @@ def adapt(
     noise_from_gaps: Annotated[
         bool | None, Option("--noise-from-gaps", help="Take noise from between the calls that tables annotate.")
     ] = None,
-    impulses: Annotated[Path | None, Option(metavar="FOLDER", help="Impulse responses, for reverberation.")] = None,
+    impulses: Annotated[
+        Path | None, Option(metavar="FOLDER", help="Impulse responses. Default: no reverberation.")
+    ] = None,
     minutes: Annotated[float | None, Option(metavar="N", help="How long to train. Default: 10.")] = None,
     rounds: Annotated[int | None, Option(metavar="N", help="Each student teaches the next. Default: 5.")] = None,
     teacher: Annotated[

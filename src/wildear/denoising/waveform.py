@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-import warnings
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
@@ -15,7 +15,7 @@ import soxr
 
 from wildear.denoising.waveform_pieces import run_in_pieces
 from wildear.dsp.types import Audio, Floats
-from wildear.errors import WildearError, WildearWarning
+from wildear.errors import WildearError, warn
 from wildear.models.card import CARD_FILE, GRAPH_FILE, read_card
 from wildear.models.session import open_session
 
@@ -41,16 +41,16 @@ class WaveformDenoiser:
         self.name, self.rate = card.name, card.rate
         self._graph = folder / GRAPH_FILE
         self._sessions: dict[int, InferenceSession] = {}
+        self._opening = threading.Lock()
 
     def stream(self, audio: Audio, *, threads: int) -> Iterator[Floats]:
         if audio.rate > self.rate:
-            warnings.warn(
+            warn(
                 f"{self.name} denoises only below {self.rate / 2000:g} kHz, so in a {audio.rate / 1000:g} kHz "
-                "recording all above that is kept as it was, noise included: the default model treats the whole band.",
-                WildearWarning,
-                stacklevel=2,
+                "recording all above that is kept as it was, noise included: the default model treats the whole band."
             )
-        session = self._session(threads)
+        with self._opening:
+            session = self._session(threads)
         mean, deviation = _moments(_resampled(audio.blocks(BLOCK_FRAMES), audio.rate, self.rate), audio.channels)
         offset = np.where(np.abs(mean) > LARGEST_MEAN * deviation, mean, 0)
         # Silence has the factor 0, which also undoes whatever the network makes out of nothing.

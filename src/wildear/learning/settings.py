@@ -28,8 +28,9 @@ class Settings(BaseModel):
 
 class Optimiser(Settings):
     name: Literal["muon", "adam"] = "muon"
-    learning_rate: PositiveFloat = 1e-3
+    learning_rate: PositiveFloat = 7e-4
     schedule: Literal["trapezoid", "cyclic"] = "trapezoid"
-    weight_decay: NonNegativeFloat = 0.02
+    weight_decay: NonNegativeFloat = 0.2
+    """Muon's weights grow until decay holds them. With much less, deep units of the mask network die in a long run."""
     clip_norm: PositiveFloat = 1.0
     clip_value: PositiveFloat | None = None

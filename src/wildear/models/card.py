@@ -12,6 +12,7 @@ FORMAT_VERSION = 1
 CARD_FILE = "model.json"
 GRAPH_FILE = "model.onnx"
 WEIGHTS_FILE = "weights.safetensors"
+WORK_FOLDER = "unfinished-training"
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ def read_card(folder: Path) -> ModelCard:
             raise WildearError(f"{path} has format version {version}, which is newer than this wildear: upgrade it.")
         return ModelCard(**fields)
     except FileNotFoundError:
-        raise WildearError(f"{folder} has no {CARD_FILE}: give the folder of a finished model.") from None
+        mend = "repeat its command to finish it" if (folder / WORK_FOLDER).exists() else "give a finished model"
+        raise WildearError(f"{folder} has no {CARD_FILE}: {mend}.") from None
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise WildearError(f"{path} is not a wildear model card ({error}): copy the model again.") from error

@@ -2,13 +2,12 @@
 
 import os
 import unicodedata
-import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
-from wildear.errors import WildearError, WildearWarning
+from wildear.errors import WildearError, warn
 from wildear.recordings import suffixes
 
 # Hidden without a leading dot, and often unreadable, at the top of a memory card or drive.
@@ -50,7 +49,7 @@ def find_recordings(inputs: Inputs, *, exclude: Path | None = None) -> list[Foun
     A single folder's layout is kept as it is; of several folders, each keeps its own name too. Inputs that would
     share a name get as many of their parent folders as tell them apart. The search does not enter `exclude`.
     """
-    paths = [Path(inputs)] if isinstance(inputs, str | os.PathLike) else [Path(each) for each in inputs]
+    paths = as_paths(inputs)
     if not paths:
         raise WildearError("No recordings were given: name at least one file or folder.")
     sources = _gather(paths, exclude)
@@ -65,6 +64,10 @@ def find_recordings(inputs: Inputs, *, exclude: Path | None = None) -> list[Foun
         prefix = source.prefix
         found += [Found(source.path.joinpath(*parts), PurePosixPath(*prefix, *parts)) for parts in source.files]
     return sorted(found, key=lambda each: each.relative.parts)
+
+
+def as_paths(inputs: Inputs) -> list[Path]:
+    return [Path(inputs)] if isinstance(inputs, str | os.PathLike) else [Path(each) for each in inputs]
 
 
 def disk_key(name: str) -> str:
@@ -154,7 +157,7 @@ def _set_aside_unreadable(sources: list[_Input], paths: list[Path]) -> None:
     if not any(source.files for source in sources):
         raise WildearError(" ".join(remarks) or f"{paths[0]} is not a recording: name audio files or folders.")
     for remark in remarks:
-        warnings.warn(remark, WildearWarning, stacklevel=3)
+        warn(remark)
 
 
 def _separate(sources: list[_Input]) -> bool:

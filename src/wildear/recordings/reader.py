@@ -15,7 +15,7 @@ __all__ = ["Recording", "open_recording"]
 HIGHEST_RATE = 2_000_000  # beyond any recorder, so a sign of a damaged header
 
 
-def open_recording(path: str | os.PathLike[str]) -> Recording:
+def open_recording(path: str | os.PathLike[str], *, quiet: bool = False) -> Recording:
     """Read a file's header. Damage that can be worked around gives a `WildearWarning`, the rest a `WildearError`."""
     path = Path(path)
     if advice := suffixes.PROPRIETARY.get(path.suffix.lower()):
@@ -32,6 +32,7 @@ def open_recording(path: str | os.PathLike[str]) -> Recording:
         raise unreadable(path, f"cannot be read ({error.strerror})", "check the path and its permissions") from error
     if not 0 < recording.rate <= HIGHEST_RATE:
         raise unreadable(path, f"has a damaged header that gives a rate of {recording.rate:,} Hz")
+    recording.quiet = quiet
     if damage:
         recording.report(damage)
     return recording

@@ -1,7 +1,6 @@
 """What every recording offers, whichever decoder reads it."""
 
 import math
-import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from wildear.dsp.types import Floats
-from wildear.errors import WildearError, WildearWarning
+from wildear.errors import WildearError, warn
 
 Tags = list[tuple[str, str]]
 
@@ -41,6 +40,8 @@ class Recording(ABC):
     def __post_init__(self) -> None:
         self.damage: str | None = None
         """What was found wrong and worked around, so far."""
+        self.quiet = False
+        """Whether to keep that to itself."""
 
     @property
     @abstractmethod
@@ -92,7 +93,8 @@ class Recording(ABC):
         """Warn of damage, once however often the file is read."""
         if self.damage is None:
             self.damage = damage
-            warnings.warn(f"{self.path}: {damage}.", WildearWarning, stacklevel=3)
+            if not self.quiet:
+                warn(f"{self.path}: {damage}.")
 
     def _checked(self, position: int, size: int) -> Iterator[Floats]:
         can_overflow = not self.encoding.startswith("PCM_")

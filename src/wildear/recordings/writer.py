@@ -3,7 +3,6 @@
 import functools
 import math
 import os
-import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
@@ -14,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wildear.dsp.types import Floats
-from wildear.errors import WildearError, WildearWarning
+from wildear.errors import WildearError, warn
 from wildear.files import atomic
 from wildear.recordings import suffixes
 from wildear.recordings.decoders.uncompressed import Uncompressed
@@ -118,7 +117,7 @@ def _new_format(recording: Recording, path: Path) -> PcmFormat:
         encoding = "PCM_24" if is_flac or recording.container not in ("WAV", "WAVEX", "AIFF") else "PCM_16"
         if not (is_flac and recording.path.suffix.lower() in suffixes.LOSSY):
             message = f"{path} is written as {encoding}, where {recording.path} is {recording.encoding}."
-            warnings.warn(message, WildearWarning, stacklevel=4)
+            warn(message)
     return PcmFormat(recording.rate, recording.channels, ENCODINGS[encoding])
 
 
@@ -176,7 +175,7 @@ def _writing(path: Path, encoder: Encoder, sound: PcmFormat, length: Callable[[]
             raise WildearError(f"{path} was not written, as it got {frames:,} frames for {length():,}: try again.")
     if sound.pcm.kind != "f" and peak > 10 ** (NOTICEABLE_CLIPPING_DB / 20):
         message = f"{path}: peaks up to {20 * math.log10(peak):.1f} dB over full scale were clipped."
-        warnings.warn(message, WildearWarning, stacklevel=4)
+        warn(message)
 
 
 @contextmanager

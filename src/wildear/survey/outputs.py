@@ -7,44 +7,58 @@ import hashlib
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 
-from wildear.errors import WildearError
-from wildear.recordings.find import disk_key
+from wildear.errors import WildearError, warn
+from wildear.recordings.find import Found, Inputs, as_paths, disk_key, find_recordings
+from wildear.recordings.identity import content_digest, recorder_serial
+from wildear.recordings.writer import read_note
 
-_STAMP = re.compile(r"\[(\w{8})-(\w{8})-(\w{8})\]$")
+_STAMP = re.compile(r"\[(\w{8})-(\w{8})-(\w{8})-(\w{8})\]$")
 
 
 @dataclass(frozen=True)
 class Stamp:
-    """Short hashes of how an output was made, from what, and where that lay."""
+    """Short hashes of how an output was made, and from what."""
 
     settings: str
     content: str
-    place: str
+    modified: str
+    origin: str
+    """The input's path and its recorder: every memory card is mounted at the same path."""
 
     @staticmethod
     def of(recording: Path, settings: str) -> "Stamp":
-        status = recording.stat()
-        facts = (settings, f"{status.st_size} {status.st_mtime_ns}", os.path.abspath(recording))  # noqa: PTH100
+        origin = f"{os.path.abspath(recording)} {recorder_serial(recording)}"  # noqa: PTH100
+        facts = (settings, content_digest(recording), str(recording.stat().st_mtime_ns), origin)
         return Stamp(*(hashlib.sha256(os.fsencode(fact)).hexdigest()[:8] for fact in facts))
 
     def __str__(self) -> str:
-        return f"[{self.settings}-{self.content}-{self.place}]"
+        return f"[{'-'.join(astuple(self))}]"
 
     def is_current(self, output: Path, note: str | None, *, overwrite: bool) -> bool:
         """Whether an existing output with this note is up to date. If it is not ours to replace, raise."""
         match = _STAMP.search(note or "")
         found = Stamp(*match.groups()) if match else None
-        if overwrite and not (found and found.place == self.place):
-            return False
-        if not found:
-            raise WildearError(f"{output} was not written by wildear: choose another folder, or add --overwrite.")
         # Recorders at different sites write the same names, and one site's results must not replace another's.
-        if found.content != self.content and found.place != self.place:
-            raise WildearError(f"{output} was made from another recording: choose another folder, or add --overwrite.")
-        return (found.settings, found.content) == (self.settings, self.content)
+        if found and (found.content == self.content or found.origin == self.origin):
+            return replace(found, origin=self.origin) == self
+        if overwrite:
+            return False
+        cause = "was made from another recording" if found else "was not written by wildear"
+        raise WildearError(f"{output} {cause}: choose another folder, or add --overwrite.")
+
+
+def find_originals(inputs: Inputs, *, exclude: Path | None = None) -> list[Found]:
+    """`find_recordings`, less any outputs of earlier jobs that lie in a folder among other recordings."""
+    paths = as_paths(inputs)
+    found, named = find_recordings(paths, exclude=exclude), set(paths)
+    outputs = {each.path for each in found if each.path not in named and _STAMP.search(read_note(each.path) or "")}
+    if not 0 < len(outputs) < len(found):
+        return found
+    warn(f"Left out {len(outputs)} file(s) that wildear has denoised, such as {min(outputs)}.")
+    return [each for each in found if each.path not in outputs]
 
 
 def check_outputs(pairs: Sequence[tuple[Path, Path]]) -> None:

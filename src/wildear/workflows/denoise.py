@@ -1,5 +1,6 @@
 """Denoising an array."""
 
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -67,7 +68,7 @@ def _checked(samples: ArrayLike, rate: float) -> NDArray[Any]:
         raise WildearError(f"Samples cannot have the shape {given.shape}: give (frames,) or (frames, channels).")
     if given.ndim == 2 and given.shape[1] > max(len(given), MOST_CHANNELS):
         raise WildearError(f"Samples of shape {given.shape} look like (channels, frames): pass samples.T.")
-    if not 100 <= rate < np.inf:
+    if not (isinstance(rate, Real) and 100 <= rate < np.inf):
         raise WildearError(f"A rate of {rate} is not possible: give hertz, such as 48000.")
     if given.size and not -LOUDEST < float(given.min()) <= float(given.max()) < LOUDEST:
         frame = np.argwhere(~(np.abs(given) < LOUDEST))[0][0]

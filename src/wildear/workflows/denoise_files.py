@@ -14,15 +14,17 @@ from wildear.denoising.protocol import Denoiser
 from wildear.denoising.strength import beside, soften
 from wildear.files import sweeping
 from wildear.models.catalogue import DEFAULT
-from wildear.recordings.find import Found, Inputs, find_recordings
+from wildear.recordings.find import Found, Inputs
 from wildear.recordings.reader import open_recording
 from wildear.recordings.writer import output_name, read_note, writing_like
-from wildear.survey.outputs import Stamp, check_outputs, make_folder
+from wildear.survey.outputs import Stamp, check_outputs, find_originals, make_folder
 from wildear.survey.runner import run_tasks
 from wildear.workflows.loading import Model, load_denoiser, model_fingerprint
 
 if TYPE_CHECKING:
     import pandas as pd
+
+NOTES = ("denoised by", "noise removed by")
 
 
 @dataclass(frozen=True)
@@ -80,9 +82,11 @@ class DenoiseTask:
 
     @cached_property
     def outputs(self) -> list[Path]:
-        """The denoised recording, and then its residual if one is wanted."""
+        """The denoised recording, and then its residual if one is wanted or would otherwise go stale."""
         denoised = self.job.folder / output_name(self.found.relative)
-        return [denoised, denoised.with_stem(f"{denoised.stem}.residual")][: 1 + self.job.residual]
+        residual = denoised.with_stem(f"{denoised.stem}.residual")
+        has_residual = self.job.residual or (residual.exists() and (read_note(residual) or "").startswith(NOTES[1]))
+        return [denoised, residual] if has_residual else [denoised]
 
     @cached_property
     def stamp(self) -> Stamp:
@@ -96,10 +100,10 @@ class DenoiseTask:
         return all(current)
 
     def run(self, *, threads: int, advance: Callable[[float], None]) -> None:
-        notes = [f"{what} {self.job.description} {self.stamp}" for what in ("denoised by", "noise removed by")]
+        notes = [f"{what} {self.job.description} {self.stamp}" for what in NOTES]
         recording = open_recording(self.path)
         blocks = self.job.denoiser.stream(recording, threads=threads)
-        if self.job.residual:
+        if len(self.outputs) > 1:
             sounds: Iterable[list[Any]] = (
                 [cleaned, recorded - cleaned] for recorded, cleaned in beside(recording, blocks)
             )
@@ -151,7 +155,7 @@ def denoise_files(
 
 def run_job(job: Job, inputs: Inputs, *, workers: int | None) -> list[dict[str, str | None]]:
     """The rows of `denoise_files`, without pandas."""
-    tasks = [DenoiseTask(job, found) for found in find_recordings(inputs, exclude=job.folder)]
+    tasks = [DenoiseTask(job, found) for found in find_originals(inputs, exclude=job.folder)]
     check_outputs([(task.path, output) for task in tasks for output in task.outputs])
     make_folder(job.folder)
     with sweeping({task.outputs[0].parent for task in tasks}):

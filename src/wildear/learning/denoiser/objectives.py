@@ -90,6 +90,9 @@ class Denoising:
     def score(self, network: Network) -> float:
         return float(np.clip(list(self.scores(network)), *SCORE_RANGE_DB).mean())
 
+    def median(self, network: Network) -> float:
+        return float(np.median(list(self.scores(network))))
+
     @torch.no_grad()
     def scores(self, network: Network) -> Iterator[float]:
         """The SI-SDR of each held-out remix."""

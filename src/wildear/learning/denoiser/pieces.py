@@ -2,7 +2,6 @@
 
 import hashlib
 import math
-import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice, pairwise, zip_longest
@@ -15,7 +14,7 @@ from wildear.annotations.matching import events_by_recording, tables_beside
 from wildear.annotations.spreadsheet import read_csv
 from wildear.denoising.grid import apparent_rate
 from wildear.dsp.types import Floats
-from wildear.errors import WildearError, WildearWarning, warn
+from wildear.errors import WildearError, warn
 from wildear.learning.denoiser.recipe import Source
 from wildear.recordings.find import Found, find_recordings
 from wildear.recordings.reader import Recording, open_recording
@@ -41,8 +40,8 @@ class Piece:
         return self.end - self.start
 
     def read(self) -> Floats:
-        with warnings.catch_warnings(action="ignore", category=WildearWarning):  # given when the piece was listed
-            samples = open_recording(self.path).read(self.start, self.end)[:, self.channel]
+        recording = open_recording(self.path, quiet=True)  # damage was reported when the piece was listed
+        samples = recording.read(self.start, self.end)[:, self.channel]
         return np.asarray(samples - samples.mean(), np.float32)
 
 

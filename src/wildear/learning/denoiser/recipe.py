@@ -84,7 +84,7 @@ class Recipe(Settings):
     synthetic_noise: Share = 0.12
     synthetic_clips: PositiveInt = 100
 
-    rates: dict[PositiveInt, PositiveFloat] = {}
+    rates: dict[Annotated[int, Field(ge=1000, le=500_000)], PositiveFloat] = {}
     """Each rate's share of the batches. By default, the recordings' own."""
     example_seconds: list[PositiveFloat] = [1.0, 2.0, 4.0, 4.0, 4.0, 8.0]
     batch_seconds: PositiveFloat = 32.0
@@ -92,6 +92,12 @@ class Recipe(Settings):
     remix: Remix = Remix()
     loss: Literal["snr", "l1", "l1+stft"] = "snr"
     optimiser: Optimiser = Optimiser()
+    last_optimiser: Optimiser | None = None
+    """For a last round that is far longer than the others, and so needs a lower rate and more decay."""
+
+    @property
+    def round_count(self) -> int:
+        return len(self.steps) if self.steps else self.rounds
 
     @model_validator(mode="after")
     def check(self) -> Self:

@@ -29,6 +29,7 @@ from wildear.models.card import CARD_FILE, ModelCard
 NOISE_FIRST_SHARE = 0.15
 CALIBRATION_BATCHES = 12
 HELPED_DB = 0.1
+LARGEST_DRIFT_DB = 2.0
 FIT_TO_TEACH_DB = 2.0  # over the noisy input
 
 
@@ -43,7 +44,7 @@ class Run:
         material, recipe = self.material, self.material.recipe
         torch.manual_seed(recipe.seed)
         network = self._first_network()
-        rounds = len(recipe.steps) if recipe.steps else recipe.rounds
+        rounds = recipe.round_count
         share = 1.0
         if noise_first:
             # A teacher that has never met the site's noise would leave some in every target.
@@ -54,6 +55,7 @@ class Run:
             teacher = plain(self._export(0, network, batches))
 
         history = []
+        objectives: list[Denoising] = []
         for number in range(1, rounds + 1):
             began = time.monotonic()
             with processes().main_process_first():
@@ -61,17 +63,24 @@ class Run:
                 batches, objective = self._remix(calls, material.noise_pools(f"noise {number}", teacher))
             state = self._fit(number, network, batches, objective, self._budget(number, share / rounds, began))
             history.append({"steps": state.step, "seconds": round(state.seconds), "validations": state.history})
+            objectives[1:] = [objective]  # the first round's and the latest
             student = self._export(number, network, batches)
-            noisy, after = float(np.median(objective.noisy_scores())), float(np.median(list(objective.scores(network))))
+            noisy, after = float(np.median(objective.noisy_scores())), objective.median(network)
             if after > noisy + FIT_TO_TEACH_DB:
                 teacher = plain(student)
 
-        before = float(np.median(list(objective.scores(load_network(self.start))))) if self.start else None
+        before = helped = None
+        if self.start:
+            first = load_network(self.start)
+            before = objective.median(first)
+            # A student that has drifted agrees with its own teachers, but no longer with the first targets.
+            drift = objectives[0].median(first) - objectives[0].median(network)
+            helped = after > before + HELPED_DB and drift < LARGEST_DRIFT_DB
         figures = {
             "noisy_db": noisy,
             "before_db": before,
             "after_db": after,
-            "helped": None if before is None else after > before + HELPED_DB,
+            "helped": helped,
         }
         return self._folder(rounds), {"held_out": figures, "rounds": history}
 
@@ -104,7 +113,7 @@ class Run:
             network,
             objective,
             SeededBatches(batches, (recipe.seed, number)),
-            settings=recipe.optimiser,
+            settings=(recipe.last_optimiser if number == recipe.round_count else None) or recipe.optimiser,
             budget=budget,
             checkpoint=self.material.folder / f"round {number}.safetensors",
             workers=recipe.workers,

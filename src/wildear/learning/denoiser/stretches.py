@@ -7,12 +7,13 @@ from wildear.dsp.excerpts import hop_power
 from wildear.dsp.mixing import join
 from wildear.dsp.sliding import opening, sliding_mean
 from wildear.dsp.types import Floats
+from wildear.errors import warn
 
 CALL_SHARE = 0.05  # of a cell's power, kept by the teacher
 MARGIN_CELLS = 2
 SHORTEST_CELLS = 4
-CHORUS_FIRST_BIN = 32  # 1 kHz
-CHORUS_BINS = 48
+HUMP_BINS, TONE_BINS = 48, 9
+HUMPS_FROM_BIN = 32  # 1 kHz; below it, most noise is a broad hump itself
 CHORUS_RATIO = 6.0
 
 
@@ -27,17 +28,24 @@ def call_free(recorded: Floats, target: Floats, grid: Grid) -> Floats:
 
 
 def without_chorus(noise: Floats, grid: Grid) -> Floats:
-    """Level any steady peak above 1 kHz with its neighbours.
+    """Level any steady peak with its neighbours.
 
     It may be an animal that never pauses and that the teacher missed, and that must not be learned as noise.
     """
     spectrum = grid.analyse(grid.pad(noise), 2)
     usual = np.median(np.abs(spectrum[1 : 2 * len(noise) // grid.cell]) ** 2, axis=0) + np.float32(1e-30)
-    excess = usual / opening(usual, CHORUS_BINS)
+    neighbours = opening(usual, HUMP_BINS)
+    # Padded, so that a rumble that falls from the lowest bin is no peak.
+    neighbours[:HUMPS_FROM_BIN] = opening(np.pad(usual, (TONE_BINS, 0), "edge"), TONE_BINS)[TONE_BINS:][:HUMPS_FROM_BIN]
+    excess = usual / neighbours
     peaks = excess > CHORUS_RATIO
-    peaks[:CHORUS_FIRST_BIN] = False
     if not peaks.any():
         return noise
+    if usual[peaks].sum() > usual.sum() / 2:
+        warn(
+            "A loud, steady sound lies between the calls. It may be an animal that never pauses, so it is not learned "
+            "as noise: if it is a machine, give --noise a recording of it."
+        )
     skirts = sliding_mean(peaks.astype(np.float32), 3) > 0
     levelled: Floats = grid.synthesise(spectrum * np.where(skirts, excess**-0.5, 1).astype(np.float32), 2)
     return levelled[grid.cell : grid.cell + len(noise)]

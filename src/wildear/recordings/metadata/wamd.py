@@ -6,7 +6,7 @@ from datetime import datetime
 from wildear.recordings.metadata.stored import Stored, text
 from wildear.recordings.metadata.timestamps import parse_timestamp
 
-START, TIME_EXPANSION = 5, 15
+SERIAL, START, TIME_EXPANSION = 2, 5, 15
 
 
 def records(stored: Stored) -> dict[int, bytes]:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from wildear.errors import WildearError, warn
 from wildear.files import sweeping
 from wildear.models.catalogue import DEFAULT
-from wildear.recordings.find import Inputs, disk_key, find_recordings
+from wildear.recordings.find import Inputs, as_paths, disk_key, find_recordings
 from wildear.survey.outputs import make_folder
 from wildear.survey.runner import run_tasks
 from wildear.workflows.denoise_files import Job
@@ -84,7 +84,7 @@ def denoise_selections(
         report=report,
         overwrite=overwrite,
     )
-    paths = [Path(selections)] if isinstance(selections, str | os.PathLike) else [Path(each) for each in selections]
+    paths = as_paths(selections)
     return pd.DataFrame(
         run_selections(job, inputs, paths, level=level, margin=margin, label_column=label_column, workers=workers)
     )
