@@ -108,7 +108,7 @@ def long_and_changing():
     )
 
 
-@pytest.mark.parametrize("block_steps", [27, 160])
+@pytest.mark.parametrize("block_steps", [27, 208])
 def test_blocks_leave_no_seam(long_and_changing, block_steps):
     whole = denoise_channel(MaskDenoiser(DEFAULT_FOLDER, block_steps=1000), long_and_changing, 8000)
     blocked = denoise_channel(MaskDenoiser(DEFAULT_FOLDER, block_steps=block_steps), long_and_changing, 8000)

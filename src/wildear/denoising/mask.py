@@ -13,7 +13,7 @@ from wildear.models.card import GRAPH_FILE, read_card
 from wildear.models.session import open_session
 
 NETWORK_REACH = 11  # steps on each side that can change a mask
-BLOCK_STEPS = 160
+BLOCK_STEPS, BLOCK_FRAMES = 208, 1_250_000  # the most of each: longer blocks waste less on context, but take memory
 
 
 class MaskDenoiser:
@@ -27,7 +27,7 @@ class MaskDenoiser:
         return in_blocks(
             audio,
             lambda samples, keep: self._denoise(samples, keep, grid),
-            frames=self.block_steps * grid.step,
+            frames=min(self.block_steps, BLOCK_FRAMES // grid.step) * grid.step,
             reach=(FEATURE_REACH + NETWORK_REACH) * grid.step,
             threads=threads,
         )
