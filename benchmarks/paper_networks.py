@@ -14,6 +14,7 @@ from wildear.cli.output import print_rows
 from wildear.models.card import read_card
 
 RECIPES = Path(__file__).parents[1] / "recipes/paper"
+RATES = {"dns48": "5e-4", "cleanunet": "1e-4"}  # CleanUNet diverges at the higher one
 SHORTENED = {"steps": "[300]", "example_seconds": "[0.5]", "batch_seconds": "1\nhours = 0.1", "validation_examples": 16}
 
 
@@ -24,7 +25,7 @@ def main() -> None:
     parser.add_argument("network", choices=["dns48", "cleanunet"])
     options = parser.parse_args()
 
-    text = (RECIPES / f"{options.network}.toml").read_text(encoding="utf-8").replace("1e-5", "5e-4")
+    text = (RECIPES / f"{options.network}.toml").read_text(encoding="utf-8").replace("1e-5", RATES[options.network])
     for key, value in SHORTENED.items():
         text = re.sub(rf"(?m)^{key} = .*", f"{key} = {value}", text)
     options.runs.mkdir(parents=True, exist_ok=True)

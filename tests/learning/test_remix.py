@@ -3,6 +3,7 @@ import pytest
 from sounds import chirps, in_noise, level_db
 
 from wildear.denoising.grid import Grid
+from wildear.dsp.mixing import equalise
 from wildear.errors import WildearWarning
 from wildear.learning.denoiser.corpus import Clip, Excerpt, Pool, Spot, favour_loudest, store
 from wildear.learning.denoiser.recipe import HELD_OUT_REMIX
@@ -86,6 +87,13 @@ def test_a_time_scaled_teacher_hears_slower_sound_and_gives_it_back_at_speed():
     restored = time_scaled(teacher)(tone(1200, 1), RATE)
     assert heard == pytest.approx([600, 400, 300], abs=1)
     np.testing.assert_allclose(restored[200:-200], tone(1200, 1)[200:-200] / 2, atol=0.01)
+
+
+def test_a_quiet_call_in_loud_rumble_is_not_taken_for_noise():
+    call = chirps(RATE, 8) / 20
+    rumble = equalise(white(8), RATE, [100, 400], [0, -80])
+    noise = call_free(call + rumble, call, Grid.at(RATE))
+    assert level_db(equalise(noise, RATE, [500, 1000], [-80, 0]), call) < -15
 
 
 def test_a_residue_of_noise_is_no_target():

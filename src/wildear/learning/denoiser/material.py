@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -39,6 +39,7 @@ class Material:
     noise: list[Piece]
     """If empty, noise is found between the calls."""
     impulses: list[Piece]
+    _noise_so_far: list[Excerpt] = field(default_factory=list, init=False)
 
     @cached_property
     def rates(self) -> dict[int, float]:
@@ -64,7 +65,9 @@ class Material:
         if self.noise:
             excerpts = store(self.folder, "noise", self.noise, self._given_noise)
         else:
-            excerpts = store(self.folder, shelf, self.calls, lambda piece: self._found_noise(piece, teacher))
+            # Earlier rounds' noise stays. Else a student that kept some would never meet it as noise again.
+            self._noise_so_far += store(self.folder, shelf, self.calls, lambda piece: self._found_noise(piece, teacher))
+            excerpts = self._noise_so_far
         seconds = sum({each.file: each.frames / apparent_rate(each.rate) for each in excerpts}.values())
         if seconds < LEAST_NOISE_SECONDS:
             cause = "that is not digital silence" if self.noise else "free of calls, so an animal may never pause"

@@ -26,7 +26,7 @@ SCORE_RANGE_DB = (-10, 35)
 ERROR_FLOOR = 5e-5  # of the target's energy: nothing is gained beyond 43 dB
 ERROR_POWER = 0.12  # near a logarithm, but a failure weighs more than a success
 NOISE_ONLY_WEIGHT = 0.3
-FAINT_WEIGHT, FAINT_DEPTH, FAINT_HOP = 0.2, 2e-4, 128  # the depth is 37 dB below the call's peak
+FAINT_DEPTH, FAINT_HOP = 2e-4, 128  # the depth is 37 dB below the call's peak
 LOGIT_LIMIT, LOGIT_PENALTY = 10, 1e-3  # a saturated sigmoid passes no gradient, and would never recover
 
 
@@ -72,20 +72,18 @@ class Batches:
 
 @dataclass(frozen=True)
 class Denoising:
-    loss_name: str
+    recipe: Recipe
     held_out: list[Batch]
 
     def loss(self, network: Network, batch: Batch) -> Tensor:
         estimate, penalty = _estimate(network, batch)
         target = batch["target"]
-        if self.loss_name == "snr":
-            return (
-                relative_error(estimate, target, batch["mixture"])
-                + FAINT_WEIGHT * shortfall(estimate, target)
-                + penalty
-            )
+        if self.recipe.faint_weight:
+            penalty += self.recipe.faint_weight * shortfall(estimate, target)
+        if self.recipe.loss == "snr":
+            return relative_error(estimate, target, batch["mixture"]) + penalty
         loss = waveform_l1(estimate, target) + penalty
-        return loss + multi_resolution_stft(estimate, target) if self.loss_name == "l1+stft" else loss
+        return loss + multi_resolution_stft(estimate, target) if self.recipe.loss == "l1+stft" else loss
 
     def score(self, network: Network) -> float:
         return float(np.clip(list(self.scores(network)), *SCORE_RANGE_DB).mean())

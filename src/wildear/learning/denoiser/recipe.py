@@ -27,12 +27,13 @@ class Source(Settings):
 
 
 class Remix(Settings):
-    snr_db: tuple[float, float] = (-8.0, 15.0)
-    faint_noise: Share = 0.08
+    snr_db: tuple[float, float] = (-8.0, 10.0)
+    faint_noise: Share = 0.0
     """How often the noise is up to 15 dB fainter still."""
-    noise_only: Share = 0.07
-    call_only: Share = 0.08
-    second_call: Share = 0.1
+    noise_only: Share = 0.15
+    call_only: Share = 0.0
+    """With this or `faint_noise`, a student also learns to keep what noise is left in its targets."""
+    second_call: Share = 0.0
     second_noise: Share = 0.35
     scene_change: Share = 0.15
     reverberation: Share = 0.5
@@ -80,9 +81,9 @@ class Recipe(Settings):
     """With `select_clear`, how much likelier the call with the best SNR is than the worst: its target is the truest."""
     calls_dominate: bool = False
     """The recordings are known to be mostly call, so the gate steps in where a teacher removes much more than it."""
-    synthetic_calls: Share = 0.12
-    synthetic_noise: Share = 0.12
-    synthetic_clips: PositiveInt = 100
+    synthetic_calls: Share = 0.03
+    synthetic_noise: Share = 0.35
+    synthetic_clips: PositiveInt = 150
 
     rates: dict[Annotated[int, Field(ge=1000, le=500_000)], PositiveFloat] = {}
     """Each rate's share of the batches. By default, the recordings' own."""
@@ -91,6 +92,8 @@ class Recipe(Settings):
     validation_examples: PositiveInt = 96
     remix: Remix = Remix()
     loss: Literal["snr", "l1", "l1+stft"] = "snr"
+    faint_weight: NonNegativeFloat = 0.0
+    """Of the loss on a call's faint edges. It also keeps noise that a teacher let through, more in every round."""
     optimiser: Optimiser = Optimiser()
     last_optimiser: Optimiser | None = None
     """For a last round that is far longer than the others, and so needs a lower rate and more decay."""

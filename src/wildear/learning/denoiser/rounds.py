@@ -103,7 +103,7 @@ class Run:
         impulses = material.impulse_pool()
         training = Batches(Remixer(calls[0], noise[0], impulses, recipe.remix), recipe, material.rates)
         held_out = Batches(Remixer(calls[1], noise[1], impulses, HELD_OUT_REMIX), recipe, material.rates)
-        return training, Denoising(recipe.loss, held_out.validation())
+        return training, Denoising(recipe, held_out.validation())
 
     def _fit(self, number: int, network: nn.Module, batches: Batches, objective: Denoising, budget: Budget) -> RunState:
         recipe = self.material.recipe

@@ -9,31 +9,37 @@ from wildear.dsp.sliding import opening, sliding_mean
 from wildear.dsp.types import Floats
 from wildear.errors import warn
 
-CALL_SHARE = 0.05  # of a cell's power, kept by the teacher
+CALL_SHARE = 0.15  # of a cell's power, kept by the teacher
+CLEAR_SHARE, CLEAR_GAIN = 1e-4, 0.9  # a far smaller share is a call too, if the teacher was sure of it
 MARGIN_CELLS = 2
 SHORTEST_CELLS = 4
 HUMP_BINS, TONE_BINS = 48, 9
 HUMPS_FROM_BIN = 32  # 1 kHz; below it, most noise is a broad hump itself
-CHORUS_RATIO = 6.0
+CHORUS_RATIO = 8.0
+UNBROKEN_QUANTILE = 0.1
 
 
 def call_free(recorded: Floats, target: Floats, grid: Grid) -> Floats:
-    """The stretches where the teacher kept next to nothing, joined. Empty if there are none."""
+    """The stretches where the teacher heard no call, joined. Empty if there are none."""
     power = hop_power(recorded, grid.cell)
-    busy = (hop_power(target, grid.cell) > CALL_SHARE * power) | (power == 0)
+    kept, removed = hop_power(target, grid.cell), hop_power(recorded - target, grid.cell)
+    # Where the teacher's gain was g, kept / shared is g, however loud the rumble in other bands.
+    shared = (power + kept - removed) / 2
+    is_clear = (kept > CLEAR_SHARE * power) & (kept > CLEAR_GAIN * shared)
+    busy = (kept > CALL_SHARE * power) | is_clear | (power == 0)
     quiet = sliding_mean(busy.astype(np.float32), MARGIN_CELLS) == 0
     runs = np.flatnonzero(np.diff(quiet, prepend=False, append=False)).reshape(-1, 2)
     stretches = [recorded[start * grid.cell : end * grid.cell] for start, end in runs if end - start >= SHORTEST_CELLS]
-    return without_chorus(join(stretches, grid.cell // 4), grid) if stretches else recorded[:0]
+    return without_chorus(join(stretches, grid.cell // 4), recorded, grid) if stretches else recorded[:0]
 
 
-def without_chorus(noise: Floats, grid: Grid) -> Floats:
-    """Level any steady peak with its neighbours.
+def without_chorus(noise: Floats, recorded: Floats, grid: Grid) -> Floats:
+    """Level the noise wherever the whole recording has an unbroken peak.
 
     It may be an animal that never pauses and that the teacher missed, and that must not be learned as noise.
     """
-    spectrum = grid.analyse(grid.pad(noise), 2)
-    usual = np.median(np.abs(spectrum[1 : 2 * len(noise) // grid.cell]) ** 2, axis=0) + np.float32(1e-30)
+    power = np.abs(grid.analyse(grid.pad(recorded), 2)[1 : 2 * len(recorded) // grid.cell]) ** 2
+    usual = np.quantile(sliding_mean(power, 2), UNBROKEN_QUANTILE, axis=0) + np.float32(1e-30)
     neighbours = opening(usual, HUMP_BINS)
     # Padded, so that a rumble that falls from the lowest bin is no peak.
     neighbours[:HUMPS_FROM_BIN] = opening(np.pad(usual, (TONE_BINS, 0), "edge"), TONE_BINS)[TONE_BINS:][:HUMPS_FROM_BIN]
@@ -46,6 +52,7 @@ def without_chorus(noise: Floats, grid: Grid) -> Floats:
             "A loud, steady sound lies between the calls. It may be an animal that never pauses, so it is not learned "
             "as noise: if it is a machine, give --noise a recording of it."
         )
+    spectrum = grid.analyse(grid.pad(noise), 2)
     skirts = sliding_mean(peaks.astype(np.float32), 3) > 0
     levelled: Floats = grid.synthesise(spectrum * np.where(skirts, excess**-0.5, 1).astype(np.float32), 2)
     return levelled[grid.cell : grid.cell + len(noise)]
