@@ -14,7 +14,7 @@ from wildear.cli.output import print_rows
 from wildear.models.card import read_card
 
 RECIPES = Path(__file__).parents[1] / "recipes/paper"
-RATES = {"dns48": "5e-4", "cleanunet": "1e-4"}  # CleanUNet diverges at the higher one
+RATES = {"dns48": "5e-4", "cleanunet": "2e-4"}
 SHORTENED = {"steps": "[300]", "example_seconds": "[0.5]", "batch_seconds": "1\nhours = 0.1", "validation_examples": 16}
 
 
@@ -28,6 +28,8 @@ def main() -> None:
     text = (RECIPES / f"{options.network}.toml").read_text(encoding="utf-8").replace("1e-5", RATES[options.network])
     for key, value in SHORTENED.items():
         text = re.sub(rf"(?m)^{key} = .*", f"{key} = {value}", text)
+    if options.network == "cleanunet":  # two examples are too often both silent, and spectral convergence then explodes
+        text = text.replace("noise_only = 0.2", "noise_only = 0")
     options.runs.mkdir(parents=True, exist_ok=True)
     recipe = options.runs / f"{options.network}.toml"
     recipe.write_text(text, encoding="utf-8")

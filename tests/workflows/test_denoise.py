@@ -126,10 +126,14 @@ def test_workers_change_nothing(long_and_changing):
 
 def test_strength_and_attenuation_leave_noise_in():
     noisy = in_noise(chirps(RATE))
-    noise = noisy - chirps(RATE)
+    removed = noisy - wildear.denoise(noisy, RATE)
     assert np.array_equal(wildear.denoise(noisy, RATE, strength=0), noisy)
-    assert level_db(wildear.denoise(noise, RATE, strength=0.5), noise) == pytest.approx(-6, abs=0.3)
-    assert level_db(wildear.denoise(noise, RATE, max_attenuation=12), noise) == pytest.approx(-12, abs=0.3)
+    for options, share in (
+        ({"strength": 0.5}, 0.5),
+        ({"max_attenuation": 20}, 0.9),
+        ({"strength": 0.95, "max_attenuation": 20}, 0.9),
+    ):
+        np.testing.assert_allclose(wildear.denoise(noisy, RATE, **options), noisy - share * removed, atol=1e-6)
 
 
 @pytest.mark.parametrize(
