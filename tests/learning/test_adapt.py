@@ -11,7 +11,8 @@ from sounds import chirps, in_noise, write_noisy
 import wildear
 from wildear.dsp.metrics import si_sdr
 from wildear.learning.denoiser import rounds
-from wildear.learning.denoiser.recipe import Recipe
+from wildear.learning.denoiser.pieces import recordings_of
+from wildear.learning.denoiser.recipe import Recipe, Source
 from wildear.models.card import read_card
 
 pytestmark = pytest.mark.filterwarnings("ignore:The model has not learned")
@@ -153,6 +154,15 @@ def test_recordings_that_cannot_teach_are_refused(tmp_path, sound, message):
 def test_wrong_settings_are_named(site, settings, options, message):
     with pytest.raises(wildear.WildearError, match=message):
         adapt(site, settings, **options)
+
+
+@pytest.mark.parametrize(
+    "table", ["path,split\n0.wav,train\n1.wav,test\n", "\ufeffPath; Split\r\n  \r\n0.wav; train \r\n1.wav; test"]
+)
+def test_a_source_takes_only_the_rows_asked_for_however_the_table_was_saved(site, table):
+    (site / "labels.csv").write_bytes(table.encode())
+    source = Source(path="labels.csv", where={"split": ["train"]})
+    assert [found.path.name for found in recordings_of(source, site)] == ["0.wav"]
 
 
 @pytest.mark.parametrize("path", RECIPES, ids=lambda path: path.stem)

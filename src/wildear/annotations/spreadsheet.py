@@ -26,7 +26,10 @@ def read_csv(path: Path) -> list[dict[str, str]]:
     """Read the rows of a CSV file, undoing the apostrophes of `write_csv`."""
     try:
         with path.open(encoding="utf-8-sig", newline="") as file:
-            header, *rows = [[_unguard(cell) for cell in row] for row in csv.reader(file) if any(row)] or [[]]
+            lines = file.readlines()
+        separator = max(",;\t", key=next(filter(str.strip, lines), "").count)
+        filled = (row for row in csv.reader(lines, delimiter=separator) if "".join(row).strip())
+        header, *rows = [[_unguard(cell) for cell in row] for row in filled] or [[]]
     except (UnicodeDecodeError, csv.Error):
         raise WildearError(f"{path} is not a UTF-8 CSV file: save it again as CSV UTF-8.") from None
     return [dict(zip(header, row + [""] * len(header), strict=False)) for row in rows]

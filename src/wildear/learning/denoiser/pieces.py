@@ -49,10 +49,10 @@ def recordings_of(source: Source, root: Path) -> list[Found]:
     path = root / source.path
     if path.suffix.lower() != ".csv":
         return find_recordings([path])
-    rows = read_csv(path)
-    if missing := [column for column in ("path", *source.where) if not rows or column not in rows[0]]:
+    rows = [{key.strip().lower(): value.strip() for key, value in row.items()} for row in read_csv(path)]
+    if missing := [column for column in ("path", *source.where) if not rows or column.lower() not in rows[0]]:
         raise WildearError(f"{path} has no column {missing[0]!r}: add it, or correct the recipe.")
-    chosen = [row for row in rows if all(row[column] in values for column, values in source.where.items())]
+    chosen = [row for row in rows if all(row[column.lower()] in values for column, values in source.where.items())]
     if not chosen:
         raise WildearError(f"No row of {path} has {source.where}: correct the recipe.")
     return find_recordings(path.parent / row["path"] for row in chosen)
