@@ -17,6 +17,7 @@ from wildear.denoising.protocol import Denoiser
 from wildear.dsp.measurements import THRESHOLD_DB
 from wildear.errors import WildearError
 from wildear.models.catalogue import DEFAULT
+from wildear.survey.runner import count_workers
 from wildear.workflows.loading import Model, load_denoiser
 
 Entry = Model | Denoiser
@@ -60,8 +61,7 @@ def benchmark_denoise(
     """
     if rate is not None:
         check_rate(rate)
-    if workers is not None and workers < 1:
-        raise WildearError(f"{workers} workers can do nothing: give 1 or more.")
+    workers = count_workers(workers)
     if not 0 < threshold_db <= 100:
         raise WildearError(f"The threshold is {threshold_db} dB: give how far below the peak it lies, such as 30.")
     mixtures = find_mixtures(Path(folder), sets=choose_sets(sets), rate=rate, seed=seed)

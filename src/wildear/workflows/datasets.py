@@ -20,7 +20,7 @@ from wildear.benchmarks.training_set import KINDS, Cuts, TrainingSource
 from wildear.errors import WildearError
 from wildear.models.download import download
 from wildear.progress import progress
-from wildear.recordings.find import disk_key
+from wildear.recordings.find import as_paths, disk_key
 
 AnyPath = str | os.PathLike[str]
 
@@ -115,7 +115,7 @@ def cut_dataset(
     """
     check_rate(rate)
     folder = OutputFolder(Path(output), "datasets cut", overwrite)
-    chosen = _choose_sources(_paths(sources), _paths(noise), _paths(unlabelled_species))
+    chosen = _choose_sources(as_paths(sources), as_paths(noise), as_paths(unlabelled_species))
     check_apart([source.path for source in chosen], [folder.path / kind for kind in KINDS])
     if any(source.path.resolve() == folder.path.resolve() for source in chosen):
         raise WildearError(f"{folder.path} is both a source and the output: choose another output folder.")
@@ -148,10 +148,6 @@ def cut_dataset(
             summaries.append(_summary(source, done, written))
     write_csv(table, rows, columns=training_set.COLUMNS)
     return CutResult(pd.DataFrame(summaries), [problem for source in chosen for problem in source.problems])
-
-
-def _paths(given: AnyPath | Iterable[AnyPath]) -> list[Path]:
-    return [Path(given)] if isinstance(given, str | os.PathLike) else [Path(each) for each in given]
 
 
 def _choose_sources(paths: list[Path], noise: list[Path], marked: list[Path]) -> list[TrainingSource]:

@@ -44,10 +44,12 @@ class Material:
     @cached_property
     def rates(self) -> dict[int, float]:
         """Each training rate's share of the batches."""
+        if self.recipe.rates:
+            return self.recipe.rates
         seconds: Counter[int] = Counter()
         for piece in self.calls:
             seconds[round(self._heard_rate(piece))] += round(piece.seconds * 1000)
-        return self.recipe.rates or dict(seconds.most_common(4))
+        return dict(seconds.most_common(4))
 
     def call_pools(self, shelf: str, teacher: Teacher) -> tuple[Pool, Pool]:
         """Targets to train on, and held-out ones."""
@@ -145,7 +147,7 @@ class Material:
         ]
 
     def _given_noise(self, piece: Piece) -> list[Clip]:
-        # Noise is slowed down or sped up by as much as most of the calls are.
+        # Noise is slowed down or sped up by as much as the first piece of calls is.
         usual = self.calls[0] if not self.recipe.rates else None
         rate = piece.rate * (self._heard_rate(usual) / usual.rate if usual else 1)
         clips = []

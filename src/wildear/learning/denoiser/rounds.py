@@ -55,7 +55,6 @@ class Run:
             teacher = plain(self._export(0, network, batches))
 
         history = []
-        objectives: list[Denoising] = []
         for number in range(1, rounds + 1):
             began = time.monotonic()
             with processes().main_process_first():
@@ -63,7 +62,8 @@ class Run:
                 batches, objective = self._remix(calls, material.noise_pools(f"noise {number}", teacher))
             state = self._fit(number, network, batches, objective, self._budget(number, share / rounds, began))
             history.append({"steps": state.step, "seconds": round(state.seconds), "validations": state.history})
-            objectives[1:] = [objective]  # the first round's and the latest
+            if number == 1:
+                first_objective = objective
             student = self._export(number, network, batches)
             noisy, after = float(np.median(objective.noisy_scores())), objective.median(network)
             if after > noisy + FIT_TO_TEACH_DB:
@@ -74,7 +74,7 @@ class Run:
             first = load_network(self.start)
             before = objective.median(first)
             # A student that has drifted agrees with its own teachers, but no longer with the first targets.
-            drift = objectives[0].median(first) - objectives[0].median(network)
+            drift = first_objective.median(first) - first_objective.median(network)
             helped = after > before + HELPED_DB and drift < LARGEST_DRIFT_DB
         figures = {
             "noisy_db": noisy,

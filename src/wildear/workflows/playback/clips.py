@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 from pathlib import Path
 
@@ -50,7 +51,7 @@ class Clip:
         wanted = {"denoised": True, "raw": True, "control": self.cut.control is not None, "residual": self.job.residual}
         return {kind: self.job.folder / self.call.file(kind) for kind in wanted if wanted[kind]}
 
-    @property
+    @cached_property
     def stamp(self) -> Stamp:
         cut = self.cut
         recipe = (self.job.description, cut.call, cut.clip, cut.control, cut.channel, self.context, self.margin)
