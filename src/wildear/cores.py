@@ -1,6 +1,17 @@
-"""How many cores there are to work with."""
+"""How many cores there are to work with, and spreading work over them."""
 
 import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from functools import cache
+from typing import Any, TypeVar, cast
+
+from wildear.errors import WildearError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 def available_cores() -> int:
@@ -8,3 +19,37 @@ def available_cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
+
+
+def count_workers(workers: int | None) -> int:
+    if workers is not None and workers < 1:
+        raise WildearError(f"There cannot be {workers} workers: give 1 or more.")
+    return workers or available_cores()
+
+
+def in_order(function: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:
+    """`map` on several threads, reading only as far ahead as keeps them busy."""
+    if threads == 1:
+        yield from map(function, items)
+        return
+    pending: deque[Future[Result]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for item in items:
+            pending.append(pool.submit(function, item))
+            if len(pending) > threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+
+
+def single_threaded_blas() -> AbstractContextManager[object]:
+    """For work that is already spread over the cores, where NumPy's own threads would only get in its way."""
+    return cast(AbstractContextManager[object], _thread_pools().limit(limits=1, user_api="blas"))
+
+
+@cache
+def _thread_pools() -> Any:
+    import numpy  # noqa: F401 (only libraries that are loaded are found)
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()

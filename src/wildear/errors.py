@@ -20,5 +20,10 @@ def require_training(purpose: str) -> None:
         raise WildearError(f'{purpose} needs PyTorch: run `pip install ".[train]"` in your clone of wildear.')
 
 
+def require_extra(extra: str, module: str, purpose: str) -> None:
+    if not find_spec(module):
+        raise WildearError(f'{purpose} needs {module}: run `pip install ".[{extra}]"` in your clone of wildear.')
+
+
 def warn(message: str) -> None:
     warnings.warn(message, WildearWarning, stacklevel=3)

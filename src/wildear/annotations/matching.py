@@ -24,6 +24,18 @@ def tables_beside(recording_path: str | os.PathLike[str]) -> list[Path]:
     return sorted(path for path in kin if is_table(path) and not others.namesakes(path))
 
 
+def events_beside(
+    recordings: Sequence[Path], *, label_column: str | None = None, strict_labels: bool = False
+) -> dict[Path, list[Event]]:
+    """The events of each recording from the tables beside it. One without a table is left out."""
+    found: dict[Path, list[Event]] = defaultdict(list)
+    for path in recordings:
+        for table in tables_beside(path):
+            covered = events_by_recording(table, [path], label_column=label_column, strict_labels=strict_labels)
+            found[path] += covered.get(path, [])
+    return dict(found)
+
+
 def events_by_recording(
     table: str | os.PathLike[str],
     recordings: "Iterable[str | os.PathLike[str]] | Recordings",

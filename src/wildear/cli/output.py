@@ -2,11 +2,13 @@
 
 import json
 import math
-from collections.abc import Iterable, Mapping
+import sys
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from numbers import Integral, Real
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NoReturn
 
 import typer
 
@@ -35,6 +37,18 @@ def print_rows(rows: Iterable[Mapping[Any, Any]], *, as_json: bool = False) -> N
     # One line a row, never wrapped or cut, so that a path can be copied and the table searched.
     for line in zip(*columns, strict=True):
         print("  ".join(line).rstrip())
+
+
+def finish_job(rows: Sequence[Mapping[str, Any]], summary: str, *, as_json: bool) -> NoReturn:
+    """Name each `problem` in a job's rows, count their `status` before `summary`, and exit."""
+    for problem in dict.fromkeys(row["problem"] for row in rows if row["problem"]):
+        print(f"error: {problem}", file=sys.stderr)
+    counts = Counter(row["status"] for row in rows)
+    if as_json:
+        print_rows(rows, as_json=True)
+    else:
+        print(", ".join(f"{count} {status}" for status, count in sorted(counts.items(), key=str)), summary, sep="; ")
+    raise typer.Exit(exit_status(failed=counts["failed"], total=len(rows)))
 
 
 def exit_status(*, failed: int, total: int) -> int:

@@ -1,12 +1,11 @@
 """Running a function of bounded reach over sound of any length, in bounded memory and without seams."""
 
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
 
 import numpy as np
 
+from wildear.cores import in_order
 from wildear.dsp.types import Audio, Floats
 
 BlockFunction = Callable[[Floats, slice], Floats]
@@ -37,18 +36,6 @@ def in_blocks(audio: Audio, function: BlockFunction, *, frames: int, reach: int,
         for parts, keep in with_context(audio.blocks(frames), reach)
         for channel in range(audio.channels)
     )
-    results = (run(*task) for task in tasks) if threads == 1 else _in_order(run, tasks, threads)
+    results = in_order(lambda task: run(*task), tasks, threads)
     while channels := list(islice(results, audio.channels)):
         yield channels[0][:, None] if len(channels) == 1 else np.stack(channels, axis=1)
-
-
-def _in_order(run: Callable[..., Floats], tasks: Iterable[tuple[object, ...]], threads: int) -> Iterator[Floats]:
-    """`Executor.map`, but reading only as far ahead as keeps the threads busy."""
-    pending: deque[Future[Floats]] = deque()
-    with ThreadPoolExecutor(threads) as pool:
-        for task in tasks:
-            pending.append(pool.submit(run, *task))
-            if len(pending) > threads:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()

@@ -1,5 +1,7 @@
 """Changing rate and speed."""
 
+from collections.abc import Iterable, Iterator
+
 import numpy as np
 import soxr
 
@@ -20,3 +22,16 @@ def fit_length(samples: Floats, frames: int) -> Floats:
     if len(samples) >= frames:
         return samples[:frames]
     return np.concatenate([samples, np.zeros((frames - len(samples), *samples.shape[1:]), np.float32)])
+
+
+def resample_blocks(blocks: Iterable[Floats], rate: float, new_rate: float) -> Iterator[Floats]:
+    """`resample` for `(frames, channels)` blocks, without seams."""
+    if rate == new_rate:
+        yield from blocks
+        return
+    stream = None
+    for block in blocks:
+        stream = stream or soxr.ResampleStream(rate, new_rate, block.shape[1])
+        yield stream.resample_chunk(np.ascontiguousarray(block, np.float32))
+    if stream:
+        yield stream.resample_chunk(np.empty((0, block.shape[1]), np.float32), last=True)

@@ -11,6 +11,7 @@ from wildear.files import write_text
 FORMAT_VERSION = 1
 CARD_FILE = "model.json"
 GRAPH_FILE = "model.onnx"
+EXACT_GRAPH_FILE = "exact.onnx"
 WEIGHTS_FILE = "weights.safetensors"
 WORK_FOLDER = "unfinished-training"
 
@@ -24,6 +25,10 @@ class ModelCard:
     dimensions: dict[str, Any] = field(default_factory=dict)
     training: dict[str, Any] = field(default_factory=dict)
     terms: str = ""
+    window: float | None = None  # seconds
+    classes: list[str] = field(default_factory=list)
+    settings: dict[str, Any] = field(default_factory=dict)
+    """What else using the model takes, such as its encoder and thresholds."""
 
     def write(self, folder: Path) -> None:
         write_text(folder / CARD_FILE, json.dumps({"format_version": FORMAT_VERSION, **asdict(self)}, indent=2) + "\n")

@@ -8,6 +8,9 @@ from wildear.models.download import cache_folder
 DEFAULT = "default"
 GATE = "gate"
 DEFAULT_FOLDER = Path(__file__).parent / "shipped" / "denoiser"
+SHIPPED_ENCODER = "wildear-encoder-1"
+"""Stores and classifiers know it by this name, so a better one must get another."""
+SHIPPED_ENCODER_FOLDER = DEFAULT_FOLDER.with_name("encoder")
 PUBLISHED_RATE = 16_000
 NON_COMMERCIAL = "CC BY-NC 4.0 (non-commercial use only)"
 

@@ -9,9 +9,9 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
 
-from wildear.cores import available_cores
+from wildear.cores import count_workers, single_threaded_blas
 from wildear.errors import WildearError
 from wildear.progress import progress
 
@@ -26,7 +26,7 @@ class Task(Protocol):
 
     def is_up_to_date(self) -> bool: ...
 
-    def run(self, *, threads: int, advance: Callable[[float], None]) -> None:
+    def run(self, *, threads: int, advance: Callable[[float], None]) -> Any:
         """Call `advance` now and then with the share just finished. It raises when the job is interrupted."""
         ...
 
@@ -35,15 +35,13 @@ class Task(Protocol):
 class Outcome:
     status: Status
     problem: str | None = None
+    result: Any = None
+    """What the task's `run` returned."""
 
 
-def count_workers(workers: int | None) -> int:
-    if workers is not None and workers < 1:
-        raise WildearError(f"There cannot be {workers} workers: give 1 or more.")
-    return workers or available_cores()
-
-
-def run_tasks(tasks: Sequence[Task], *, description: str, workers: int | None = None) -> list[Outcome]:
+def run_tasks(
+    tasks: Sequence[Task], *, description: str, workers: int | None = None, cluster: str | None = None
+) -> list[Outcome]:
     """Run what is missing or stale, and return each task's outcome in order."""
     workers = count_workers(workers)
     outcomes: dict[int, Outcome] = {}
@@ -59,7 +57,7 @@ def run_tasks(tasks: Sequence[Task], *, description: str, workers: int | None = 
 
     total = sum(sizes.values())
     interrupted = threading.Event()
-    with progress(description, total) as advance_bar:
+    with progress(description, total) as advance_bar, single_threaded_blas():
 
         def run(index: int, threads: int) -> None:
             left = 1.0
@@ -72,8 +70,7 @@ def run_tasks(tasks: Sequence[Task], *, description: str, workers: int | None = 
                 advance_bar(share * sizes[index])
 
             try:
-                tasks[index].run(threads=threads, advance=advance)
-                outcomes[index] = Outcome("done")
+                outcomes[index] = Outcome("done", result=tasks[index].run(threads=threads, advance=advance))
             except Exception as error:
                 outcomes[index] = _failure(tasks[index], error)
             advance_bar(left * sizes[index])

@@ -12,12 +12,12 @@ from wildear.benchmarks.conditions import Conditions, Untouched
 from wildear.benchmarks.layout import find_mixtures
 from wildear.benchmarks.mixtures import SEED, check_rate, choose_sets
 from wildear.benchmarks.scores import score_mixtures, summarise_scores
+from wildear.cores import count_workers
 from wildear.denoising.noisereduce import NoiseReduce
 from wildear.denoising.protocol import Denoiser
 from wildear.dsp.measurements import THRESHOLD_DB
 from wildear.errors import WildearError
 from wildear.models.catalogue import DEFAULT
-from wildear.survey.runner import count_workers
 from wildear.workflows.loading import Model, load_denoiser
 
 Entry = Model | Denoiser

@@ -1,21 +1,17 @@
 """Denoising an array."""
 
-from numbers import Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from wildear.cores import count_workers
 from wildear.denoising.protocol import Denoiser
 from wildear.denoising.strength import soften
+from wildear.dsp.arrays import checked
 from wildear.dsp.types import ArrayAudio
-from wildear.errors import WildearError
 from wildear.models.catalogue import DEFAULT
-from wildear.survey.runner import count_workers
 from wildear.workflows.loading import Model, as_denoiser
-
-MOST_CHANNELS = 64  # of an array with fewer frames than channels, which is otherwise taken to be transposed
-LOUDEST = 1e15  # its square must fit in single precision
 
 
 def denoise(
@@ -48,7 +44,7 @@ def denoise(
     -------
     An array of the same shape and scale: float64 if `samples` is, and otherwise float32.
     """
-    given = _checked(samples, rate)
+    given = checked(samples, rate)
     denoiser = soften(as_denoiser(model), strength=strength, max_attenuation=max_attenuation)
     cleaned = np.empty(given.shape, np.float64 if given.dtype == np.float64 else np.float32)
     if given.size:
@@ -58,19 +54,3 @@ def denoise(
             cleaned[start : start + len(block)] = block.reshape(-1, *given.shape[1:])
             start += len(block)
     return cleaned
-
-
-def _checked(samples: ArrayLike, rate: float) -> NDArray[Any]:
-    given = np.asarray(samples)
-    if given.dtype.kind not in "fiu":
-        raise WildearError(f"Samples must be real numbers, not {given.dtype}: for files, call wildear.denoise_files.")
-    if given.ndim not in (1, 2):
-        raise WildearError(f"Samples cannot have the shape {given.shape}: give (frames,) or (frames, channels).")
-    if given.ndim == 2 and given.shape[1] > max(len(given), MOST_CHANNELS):
-        raise WildearError(f"Samples of shape {given.shape} look like (channels, frames): pass samples.T.")
-    if not (isinstance(rate, Real) and 100 <= rate < np.inf):
-        raise WildearError(f"A rate of {rate} is not possible: give hertz, such as 48000.")
-    if given.size and not -LOUDEST < float(given.min()) <= float(given.max()) < LOUDEST:
-        frame = np.argwhere(~(np.abs(given) < LOUDEST))[0][0]
-        raise WildearError(f"Frame {frame} is {given[frame]}, which is not sound: replace such samples with 0.")
-    return given

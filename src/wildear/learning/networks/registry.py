@@ -14,6 +14,7 @@ from wildear.files import atomic
 from wildear.learning.networks.cleanunet import CleanUNet
 from wildear.learning.networks.demucs import Demucs
 from wildear.learning.networks.mask_net import MaskNet
+from wildear.learning.networks.whisper import Whisper
 from wildear.models.card import WEIGHTS_FILE, read_card
 
 ARCHITECTURES: dict[str, Callable[..., nn.Module]] = {
@@ -21,6 +22,7 @@ ARCHITECTURES: dict[str, Callable[..., nn.Module]] = {
     "dns48": partial(Demucs, hidden=48),
     "dns64": partial(Demucs, hidden=64),
     "cleanunet": CleanUNet,
+    "whisper": Whisper,
 }
 
 
@@ -40,11 +42,11 @@ def save_weights(network: nn.Module, folder: Path) -> None:
         unfinished.write_bytes(safetensors.torch.save(tensors))
 
 
-def load_network(folder: Path) -> nn.Module:
+def load_network(folder: Path, *, kind: str = "denoiser") -> nn.Module:
     """The trained network of a model folder, on the CPU."""
     card = read_card(folder)
-    if card.kind != "denoiser":
-        raise WildearError(f"{folder} holds a model of kind {card.kind!r}: give a denoiser.")
+    if card.kind != kind:
+        raise WildearError(f"{folder} holds a model of kind {card.kind!r}: give one of kind {kind!r}.")
     path = folder / WEIGHTS_FILE
     if not path.is_file():
         raise WildearError(f"{folder} has no {WEIGHTS_FILE}, so it cannot be trained further: give a model that has.")

@@ -1,0 +1,1 @@
+"""From recordings to vectors: encoders, views, pooling, the store and search."""

@@ -1,0 +1,192 @@
+"""A folder of vectors: `manifest.json`, and one Parquet file a recording under `vectors/`.
+
+Each file carries all that is known of its recording, and is whole or absent. So there is no index to fall out of step.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from itertools import islice
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from wildear.dsp.types import Floats
+from wildear.encoding.settings import StoreSettings
+from wildear.errors import WildearError
+from wildear.files import atomic, write_text
+from wildear.recordings.identity import content_digest
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import pyarrow as pa
+
+FORMAT_VERSION = 1
+MANIFEST_FILE = "manifest.json"
+VECTORS_FOLDER = "vectors"
+ROWS_A_GROUP = 256
+_METADATA_KEY = b"wildear"
+
+
+@dataclass(frozen=True)
+class Stored:
+    """What a store knows of one recording."""
+
+    path: str
+    """The relative path that it is known by."""
+    origin: str
+    """Its absolute path when it was embedded."""
+    stamp: str
+    """Changes whenever its vectors do."""
+    digest: str
+    rate: int
+    channels: int
+    duration: float
+    """Seconds, as a player shows them."""
+    time_expansion: float
+    began: str | None
+    """ISO 8601, with its zone if that is known."""
+
+
+@dataclass(frozen=True)
+class Store:
+    folder: Path
+    settings: StoreSettings
+    roots: tuple[dict[str, str | None], ...] = ()
+    """Folders that relative paths start from, each as it was given and as seen from the store."""
+
+    @staticmethod
+    def open(folder: str | os.PathLike[str]) -> Store:
+        path = Path(folder) / MANIFEST_FILE
+        try:
+            fields = json.loads(path.read_bytes())
+            if (version := fields["format_version"]) > FORMAT_VERSION:
+                raise WildearError(f"{path} has format version {version}, newer than this wildear reads: upgrade it.")
+            return Store(Path(folder), StoreSettings(**fields["settings"]), tuple(fields["roots"]))
+        except (FileNotFoundError, NotADirectoryError):
+            raise WildearError(f"{folder} is not a store: make one with `wildear embed`.") from None
+        except (ValueError, KeyError, TypeError) as error:
+            raise WildearError(f"{path} is not a store's manifest: choose another folder.") from error
+
+    def with_roots(self, folders: Iterable[str | os.PathLike[str]]) -> Store:
+        """Look for recordings in these folders first from now on, and save that in the manifest."""
+        added = [{"absolute": str(Path(each).resolve()), "relative": self._seen_from_here(each)} for each in folders]
+        roots = {root["absolute"]: root for root in reversed([*added, *self.roots])}
+        store = Store(self.folder, self.settings, tuple(reversed(roots.values())))
+        fields = {"format_version": FORMAT_VERSION, "settings": asdict(self.settings), "roots": store.roots}
+        write_text(self.folder / MANIFEST_FILE, json.dumps(fields, indent=2) + "\n")
+        return store
+
+    def locate(self, recording: Stored) -> Path:
+        """Where a recording is now. Another of the same name does not count."""
+        for root in self.roots:
+            for base in filter(None, (root["relative"], root["absolute"])):
+                path = (self.folder.resolve() / base / recording.path).resolve()
+                if path.is_file() and content_digest(path) == recording.digest:
+                    return path
+        raise WildearError(
+            f"{recording.path} has moved or changed since it was embedded: "
+            "give --recordings with the folder that holds it now, or run `wildear embed` again."
+        )
+
+    def file_of(self, relative: str) -> Path:
+        # One flat folder, since Parquet readers give names such as `_old` and `site=3` a meaning.
+        name = unicodedata.normalize("NFC", relative)
+        stem = re.sub(r"[^A-Za-z0-9]+", "-", PurePosixPath(name).stem).strip("-")[:40] or "recording"
+        return self.folder / VECTORS_FOLDER / f"{stem}-{hashlib.sha256(os.fsencode(name)).hexdigest()[:16]}.parquet"
+
+    def files(self) -> list[Path]:
+        return sorted(path for path in (self.folder / VECTORS_FOLDER).glob("*.parquet") if path.name[0] != ".")
+
+    @cached_property
+    def recordings(self) -> list[Stored]:
+        """In order of path, as they were when this was first asked for."""
+        return sorted(map(read_stored, self.files()), key=lambda each: PurePosixPath(each.path).parts)
+
+    def read(self, recording: Stored, *, vectors: bool = True) -> pa.Table:
+        """A recording's rows, in order of time and channel."""
+        import pyarrow.parquet as pq
+
+        with pq.ParquetFile(self.file_of(recording.path)) as file:
+            columns = [name for name in file.schema_arrow.names if vectors or name != "vector"]
+            return file.read(columns, use_threads=False)
+
+    def batches(self, recording: Stored) -> Iterator[pa.Table]:
+        """The same rows, a few hundred at a time."""
+        import pyarrow.parquet as pq
+
+        with pq.ParquetFile(self.file_of(recording.path)) as file:
+            yield from (file.read_row_group(group, use_threads=False) for group in range(file.num_row_groups))
+
+    def to_frame(self, *, vectors: bool = True) -> pd.DataFrame:
+        """A row a window, with `path`, `channel`, `start`, `end`, `real_start`, `real_end` and `vector`."""
+        frame: pd.DataFrame = self._table(vectors=vectors).to_pandas()
+        return frame
+
+    def vectors(self) -> Floats:
+        """`(rows, width)`, in the order of `to_frame`."""
+        return vectors_of(self._table(vectors=True))
+
+    def write(self, recording: Stored, rows: Iterable[dict[str, Any]]) -> None:
+        """Rows go to disk as they come, and the file gets its name only when it is whole."""
+        import pyarrow.parquet as pq
+
+        schema = self._schema().with_metadata({_METADATA_KEY: json.dumps(asdict(recording))})
+        remaining = iter(rows)
+        with (
+            atomic(self.file_of(recording.path)) as partial,
+            pq.ParquetWriter(partial, schema, compression="none", use_dictionary=False, write_statistics=False) as file,
+        ):
+            while group := list(islice(remaining, ROWS_A_GROUP)):
+                file.write_table(_table_of(group, schema))
+
+    def _schema(self) -> pa.Schema:
+        import pyarrow as pa
+
+        times = [(name, pa.float64()) for name in ("start", "end", "real_start", "real_end")]
+        calls = [("label", pa.string()), ("low_hz", pa.float64()), ("high_hz", pa.float64())]
+        vector = ("vector", pa.list_(pa.float32(), self.settings.width))
+        place = [("path", pa.string()), ("channel", pa.int32())]
+        return pa.schema([*place, *times, *calls * self.settings.selections, vector])
+
+    def _table(self, *, vectors: bool) -> pa.Table:
+        import pyarrow as pa
+
+        empty = self._schema().empty_table().drop_columns([] if vectors else ["vector"])
+        return pa.concat_tables([empty, *(self.read(each, vectors=vectors) for each in self.recordings)])
+
+    def _seen_from_here(self, folder: str | os.PathLike[str]) -> str | None:
+        there, here = Path(folder).resolve(), self.folder.resolve()
+        return Path(os.path.relpath(there, here)).as_posix() if there.drive == here.drive else None
+
+
+def read_stored(file: Path) -> Stored:
+    import pyarrow.parquet as pq
+
+    try:
+        return Stored(**json.loads(pq.read_metadata(file).metadata[_METADATA_KEY]))
+    except (ValueError, KeyError, TypeError) as error:
+        raise WildearError(f"{file} is damaged: run `wildear embed` again, or delete it.") from error
+
+
+def vectors_of(table: pa.Table) -> Floats:
+    """The `vector` column as `(rows, width)`."""
+    column = table["vector"].combine_chunks()
+    return np.asarray(column.flatten(), np.float32).reshape(len(table), column.type.list_size)
+
+
+def _table_of(rows: list[dict[str, Any]], schema: pa.Schema) -> pa.Table:
+    import pyarrow as pa
+
+    *plain, vector = schema
+    values = pa.array(np.concatenate([row["vector"] for row in rows]))
+    columns = [pa.array([row[field.name] for row in rows], field.type) for field in plain]
+    return pa.Table.from_arrays([*columns, pa.FixedSizeListArray.from_arrays(values, type=vector.type)], schema=schema)

@@ -1,0 +1,1 @@
+"""From vectors to labels: labelled examples, probes, events and metrics."""
