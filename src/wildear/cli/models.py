@@ -4,9 +4,10 @@ from wildear.cli.output import Json, print_rows
 
 
 def models(as_json: Json = False) -> None:
-    """List the models that load by name, with their terms of use.
+    """List the denoisers and encoders that load by name, with their terms of use.
 
     One that is not cached is downloaded when first used. Set WILDEAR_CACHE to choose where it is kept.
+    HuBERT, wav2vec 2.0 and Whisper models on Hugging Face are encoders too, by names such as openai/whisper-base.
 
     \b
     Example:

@@ -15,13 +15,12 @@ from wildear.learning.networks.registry import build_network, load_strictly, sav
 from wildear.learning.networks.waveform_unet import DEVIATION_FLOOR
 from wildear.learning.waveform_export import export_waveform
 from wildear.models.card import ModelCard
-from wildear.models.catalogue import PUBLISHED_RATE, Published
+from wildear.models.catalogue import PUBLISHED_RATE, UNKNOWN_TERMS, Published
 
 # Files from before PyTorch 1.6 cannot be searched for the classes they name, so these are expected.
-DEMUCS_CLASSES = ("denoiser.demucs.Demucs", "biodenoising.denoiser.demucs.Demucs")
+OLD_CLASSES = ("denoiser.demucs.Demucs", "biodenoising.denoiser.demucs.Demucs", "argparse.Namespace")
 # Options of Demucs that change its output but not the shapes of its tensors.
 DEMUCS_OPTIONS = {"stride": 4, "resample": 4, "normalize": True, "floor": DEVIATION_FLOOR, "noisereduce": False}
-UNKNOWN_TERMS = "Those of the checkpoint it was converted from"
 
 
 class Inert:
@@ -36,7 +35,7 @@ class Inert:
 
 def convert_checkpoint(checkpoint: Path, folder: Path, *, published: Published | None = None) -> None:
     """Make a model folder from a Demucs or CleanUNet checkpoint. The card is written last, and marks it finished."""
-    tensors, options = _unwrap(_read(checkpoint))
+    tensors, options = unwrap(read_checkpoint(checkpoint))
     architecture, dimensions = _identify(tensors, checkpoint)
     if published and architecture != published.architecture:
         raise WildearError(f"{checkpoint} holds {architecture}, not {published.name}: delete it and run again.")
@@ -60,10 +59,10 @@ def convert_checkpoint(checkpoint: Path, folder: Path, *, published: Published |
     ).write(folder)
 
 
-def _read(checkpoint: Path) -> object:
+def read_checkpoint(checkpoint: Path) -> object:
     try:
         is_searchable = zipfile.is_zipfile(checkpoint)
-        names = torch.serialization.get_unsafe_globals_in_checkpoint(checkpoint) if is_searchable else DEMUCS_CLASSES
+        names = torch.serialization.get_unsafe_globals_in_checkpoint(checkpoint) if is_searchable else OLD_CLASSES
         # The loader puts items only into real dictionaries.
         stand_ins: list[Any] = [(_empty_dict if name == "collections.defaultdict" else Inert, name) for name in names]
         with torch.serialization.safe_globals(stand_ins), warnings.catch_warnings(action="ignore"):
@@ -79,15 +78,15 @@ def _empty_dict(*_: object) -> dict[Any, Any]:
     return {}
 
 
-def _unwrap(content: object) -> tuple[dict[str, Tensor], Mapping[str, Any]]:
+def unwrap(content: object) -> tuple[dict[str, Tensor], Mapping[str, Any]]:
     """The tensors, and the options that a training package stores beside them."""
     if not isinstance(content, Mapping):
         return {}, {}
     if "state" in content and isinstance(content.get("kwargs"), Mapping):
-        return _unwrap(content["state"])[0], content["kwargs"]
+        return unwrap(content["state"])[0], content["kwargs"]
     for key in ("model", "state", "model_state_dict"):
         if key in content:
-            return _unwrap(content[key])
+            return unwrap(content[key])
     return {str(key): value for key, value in content.items() if isinstance(value, Tensor)}, {}
 
 

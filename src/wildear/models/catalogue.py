@@ -13,6 +13,7 @@ SHIPPED_ENCODER = "wildear-encoder-1"
 SHIPPED_ENCODER_FOLDER = DEFAULT_FOLDER.with_name("encoder")
 PUBLISHED_RATE = 16_000
 NON_COMMERCIAL = "CC BY-NC 4.0 (non-commercial use only)"
+UNKNOWN_TERMS = "Those of the checkpoint it was converted from"
 
 
 @dataclass(frozen=True)
@@ -74,3 +75,28 @@ PUBLISHED = {
     )
 }
 NAMES = (DEFAULT, GATE, *PUBLISHED)
+
+
+def _aves(name: str, stem: str, heard: str) -> Published:
+    return Published(
+        name=name,
+        architecture="hubert",
+        description=f"{heard} (Earth Species Project)",
+        terms="MIT",
+        url=f"https://storage.googleapis.com/esp-public-files/{stem}.torchaudio.pt",
+        checksum=None,
+    )
+
+
+PUBLISHED_ENCODERS = {
+    model.name: model
+    for model in (
+        _aves("aves-core", "ported_aves/aves-base-core", "AVES on 153 h of everyday sound"),
+        _aves("aves-bio", "ported_aves/aves-base-bio", "AVES on core and animal sound, 360 h"),
+        _aves("aves-nonbio", "ported_aves/aves-base-nonbio", "AVES on core and random sound, 360 h"),
+        _aves("aves-all", "ported_aves/aves-base-all", "AVES on 5,054 h of all kinds of sound"),
+        _aves("birdaves-biox-base", "birdaves/birdaves-biox-base", "AVES on bio and Xeno-canto"),
+        _aves("birdaves-biox-large", "birdaves/birdaves-biox-large", "Large AVES on bio and Xeno-canto"),
+        _aves("birdaves-bioxn-large", "birdaves/birdaves-bioxn-large", "Large AVES on bio, Xeno-canto and iNaturalist"),
+    )
+}

@@ -1,11 +1,13 @@
 """From an architecture's name to its network, and a network's weights to and from a model folder."""
 
+import hashlib
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import safetensors.torch
+import torch
 from safetensors import SafetensorError
 from torch import Tensor, nn
 
@@ -13,15 +15,17 @@ from wildear.errors import WildearError
 from wildear.files import atomic
 from wildear.learning.networks.cleanunet import CleanUNet
 from wildear.learning.networks.demucs import Demucs
+from wildear.learning.networks.hubert import Hubert
 from wildear.learning.networks.mask_net import MaskNet
 from wildear.learning.networks.whisper import Whisper
-from wildear.models.card import WEIGHTS_FILE, read_card
+from wildear.models.card import WEIGHTS_FILE, ModelCard, read_card
 
 ARCHITECTURES: dict[str, Callable[..., nn.Module]] = {
     "mask": MaskNet,
     "dns48": partial(Demucs, hidden=48),
     "dns64": partial(Demucs, hidden=64),
     "cleanunet": CleanUNet,
+    "hubert": Hubert,
     "whisper": Whisper,
 }
 
@@ -36,10 +40,14 @@ def build_network(architecture: str, dimensions: Mapping[str, Any] | None = None
         raise WildearError(f"{architecture} cannot have the dimensions {dimensions} ({error}): mend them.") from error
 
 
-def save_weights(network: nn.Module, folder: Path) -> None:
-    tensors = {key: tensor.cpu().contiguous() for key, tensor in network.state_dict().items()}
+def save_weights(network: nn.Module, folder: Path, *, half: bool = False) -> None:
+    """The file begins with a digest of its tensors, so a fingerprint of its first bytes changes with any of them."""
+    tensors, digest = {}, hashlib.sha256()
+    for key, tensor in network.state_dict().items():
+        tensors[key] = tensor.to("cpu", torch.half if half else tensor.dtype).contiguous()
+        digest.update(tensors[key].flatten().view(torch.uint8).numpy().data)
     with atomic(folder / WEIGHTS_FILE) as unfinished:
-        unfinished.write_bytes(safetensors.torch.save(tensors))
+        unfinished.write_bytes(safetensors.torch.save(tensors, {"sha256": digest.hexdigest()}))
 
 
 def load_network(folder: Path, *, kind: str = "denoiser") -> nn.Module:
@@ -47,6 +55,10 @@ def load_network(folder: Path, *, kind: str = "denoiser") -> nn.Module:
     card = read_card(folder)
     if card.kind != kind:
         raise WildearError(f"{folder} holds a model of kind {card.kind!r}: give one of kind {kind!r}.")
+    return read_network(card, folder)
+
+
+def read_network(card: ModelCard, folder: Path) -> nn.Module:
     path = folder / WEIGHTS_FILE
     if not path.is_file():
         raise WildearError(f"{folder} has no {WEIGHTS_FILE}, so it cannot be trained further: give a model that has.")
