@@ -76,7 +76,7 @@ def test_a_label_column_of_any_name_is_found_but_never_a_measurement(read):
 
 def test_audacity_labels_with_points_frequencies_and_decimal_commas(read):
     events = read("0,5|1,5|a b\n\\|100,5|2000\n3|3|\n\\|-1,000000|900\n4|5|c|0.93\n")
-    assert events == [Event(0.5, 1.5, "a b", None, 100.5, 2000), Event(3, 3, high_hz=900), Event(4, 5, "c")]
+    assert events == [Event(0.5, 1.5, "a b", None, 100.5, 2000), Event(3, 3, high_hz=900), Event(4, 5, "c", score=0.93)]
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,13 @@
 """The record that every table format is read into."""
 
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal
 
 from wildear.errors import WildearError
+
+Kind = Literal["call", "unknown", "absent"]
 
 
 @dataclass(frozen=True)
@@ -22,12 +25,18 @@ class Event:
     """The name or path that the table gives, which may come from another computer."""
     sequence_start: float | None = None
     """The start on a clock that runs across several recordings opened as one, if the table has such a clock."""
+    score: float | None = None
+    """A detector's confidence."""
+    kind: Kind = "call"
+    """`unknown` where the annotator could not tell (UNK), and `absent` where there is known to be no call (NEG)."""
+    columns: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
+    """The table's row, by column name."""
 
     def __post_init__(self) -> None:
         if not 0 <= self.start <= self.end < math.inf:
             raise WildearError(f"An event cannot run from {self.start} s to {self.end} s: give 0 <= start <= end.")
-        bounds = [bound for bound in (self.low_hz, self.high_hz) if bound is not None]
-        if bounds != sorted(bounds) or not all(0 <= bound < math.inf for bound in bounds):
+        low = self.low_hz or 0.0
+        if not 0 <= low <= (low if self.high_hz is None else self.high_hz) < math.inf:
             raise WildearError(f"An event cannot span {self.low_hz} Hz to {self.high_hz} Hz: give 0 <= low <= high.")
         if self.channel is not None and self.channel < 0:
             raise WildearError("An event cannot lie before the first channel: check the channel number.")
@@ -38,11 +47,11 @@ class Event:
 
 
 def gaps(events: Iterable[Event], duration: float, margin: float = 0.0) -> list[tuple[float, float]]:
-    """The `(start, end)` stretches of a recording that are at least `margin` seconds from every event."""
+    """The `(start, end)` stretches that are at least `margin` seconds from every call and unknown span."""
     if not 0 <= margin < math.inf:
         raise WildearError(f"A margin of {margin} s is impossible: give 0 or more.")
     stretches, position = [], 0.0
-    for event in sorted(events, key=lambda event: event.start):
+    for event in sorted((event for event in events if event.kind != "absent"), key=lambda event: event.start):
         stretches.append((position, min(event.start - margin, duration)))
         position = max(position, event.end + margin)
     stretches.append((position, duration))

@@ -1,25 +1,21 @@
 """CSV files whose text stays text in a spreadsheet."""
 
 import csv
-import re
 from collections.abc import Iterable, Mapping, Sequence
-from numbers import Real
 from pathlib import Path
 from typing import Any
 
+from wildear.annotations.escaping import guard, unguard
 from wildear.errors import WildearError
 from wildear.files import atomic
-
-# Text that already begins with apostrophes gets one more, so that reading can always take one off.
-_FORMULA = re.compile(r"'*(\s*[=+\-@]|[\t\r])")
 
 
 def write_csv(path: Path, rows: Iterable[Mapping[str, Any]], *, columns: Sequence[str]) -> None:
     """Write UTF-8 CSV, with an apostrophe before any text that a spreadsheet would run as a formula."""
     with atomic(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
-        writer.writerow(map(_guard, columns))
-        writer.writerows([_guard(row.get(column)) for column in columns] for row in rows)
+        writer.writerow(map(guard, columns))
+        writer.writerows([guard(row.get(column)) for column in columns] for row in rows)
 
 
 def read_csv(path: Path) -> list[dict[str, str]]:
@@ -29,17 +25,7 @@ def read_csv(path: Path) -> list[dict[str, str]]:
             lines = file.readlines()
         separator = max(",;\t", key=next(filter(str.strip, lines), "").count)
         filled = (row for row in csv.reader(lines, delimiter=separator) if "".join(row).strip())
-        header, *rows = [[_unguard(cell) for cell in row] for row in filled] or [[]]
+        header, *rows = [[unguard(cell) for cell in row] for row in filled] or [[]]
     except (UnicodeDecodeError, csv.Error):
         raise WildearError(f"{path} is not a UTF-8 CSV file: save it again as CSV UTF-8.") from None
     return [dict(zip(header, row + [""] * len(header), strict=False)) for row in rows]
-
-
-def _guard(value: Any) -> Any:
-    if value is None or isinstance(value, Real):
-        return value
-    return f"'{value}" if _FORMULA.match(str(value)) else value
-
-
-def _unguard(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell

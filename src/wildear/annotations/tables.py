@@ -1,56 +1,59 @@
 """Find annotation tables, and read them whatever their format."""
 
 import os
-import unicodedata
 from pathlib import Path
 
 from wildear.annotations.event import Event
-from wildear.annotations.formats import FORMATS, Format
-from wildear.annotations.text import LabelChoice, Text
+from wildear.annotations.formats import FORMATS, Format, plain, praat
+from wildear.annotations.sheet import LabelChoice
+from wildear.annotations.text import OPENING_CHARACTERS, Text
 from wildear.errors import WildearError
 
-SUFFIXES = frozenset(suffix for each in FORMATS for suffix in each.SUFFIXES)
-_OPENING_CHARACTERS = 1 << 14
+SUFFIXES = frozenset({praat.SUFFIX, *(suffix for each in FORMATS for suffix in each.SUFFIXES)})
+# Lists of clips and wildear's own results have times too, but nobody has annotated the stretches between them.
+_LISTS = frozenset({"labels.csv", "manifest.csv", "detections.csv", "metadata.csv", "index.csv"})
 
 
 def read_events(
     table: str | os.PathLike[str], *, label_column: str | None = None, strict_labels: bool = False
 ) -> list[Event]:
-    """Read a table's events in its own order.
+    """Read a table's events in its own order, with those whose `kind` says that they are no calls.
 
     Of several columns that may hold labels the likeliest is taken, unless `label_column` names one.
     Where a wrong label would do harm, `strict_labels` refuses to choose.
     """
-    path = Path(table)
-    try:
-        text = Text(path, unicodedata.normalize("NFC", path.read_text(encoding="utf-8-sig")))
-    except UnicodeDecodeError:
-        raise WildearError(f"{path} is not UTF-8 text: save the table again with UTF-8 as its encoding.") from None
-    except OSError as error:
-        raise WildearError(f"{path} cannot be read ({error.strerror}): check the path.") from error
-    if not (table_format := _format_of(text)):
+    path, labels = Path(table), LabelChoice(label_column, strict_labels)
+    if path.suffix.lower() == praat.SUFFIX:
+        return praat.read(path, labels)
+    text = Text.read(path)
+    if not (table_format := format_of(text)):
         raise WildearError(
-            f"{path} is not a {' or '.join(each.NAME for each in FORMATS)} table: give one with the columns "
-            "Begin Time (s) and End Time (s), or with just a start, an end and a label between tabs on each line."
+            f"{path} is not a Raven or Audacity table, nor any other that wildear reads: give one with the columns "
+            "start and end in seconds, or with just a start, an end and a label between tabs on each line."
         )
-    return table_format.read(text, LabelChoice(label_column, strict_labels))
+    return table_format.read(text, labels)
 
 
 def is_table(path: Path) -> bool:
-    """Whether a file is meant as a table, as opposed to a recorder's log or settings."""
-    if path.suffix.lower() not in SUFFIXES or path.name.startswith(".") or not path.is_file():
+    """Whether a file is meant as annotations, as opposed to a recorder's log or settings."""
+    suffix = path.suffix.lower()
+    if suffix not in SUFFIXES or path.name.startswith(".") or not path.is_file():
         return False
-    if ".selections." in path.name.lower():  # Raven's own naming: a damaged one must be reported, not overlooked
+    if ".selections." in path.name.lower() or suffix == praat.SUFFIX:  # a damaged one must be reported, not overlooked
         return True
     with path.open(encoding="utf-8-sig", errors="replace") as file:
-        return _format_of(Text(path, file.read(_OPENING_CHARACTERS))) is not None
+        found = format_of(Text(path, file.read(OPENING_CHARACTERS)))
+    return found is not None and not (found is plain and path.name.lower() in _LISTS)
 
 
 def tables_in(folder: Path) -> list[Path]:
     """Every table in a folder and below it."""
-    visible = (path for path in folder.rglob("*") if not any(p.startswith(".") for p in path.relative_to(folder).parts))
-    return sorted(filter(is_table, visible))
+    found = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        found += [Path(parent, name) for name in names if name[name.rfind(".") :].lower() in SUFFIXES]
+    return sorted(filter(is_table, found))
 
 
-def _format_of(text: Text) -> Format | None:
+def format_of(text: Text) -> Format | None:
     return next((each for each in FORMATS if each.recognises(text)), None)

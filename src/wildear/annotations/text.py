@@ -1,45 +1,107 @@
-"""What the table formats share: lines, cells, numbers, the label column, and errors that name their line."""
+"""What the table formats share: lines, cells, numbers, and errors that name their line."""
 
 import csv
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+import unicodedata
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import islice
 from pathlib import Path
+from types import TracebackType
 
 from wildear.errors import WildearError
 
-OPENING_ROWS = 20  # searched for a format's marks, since someone may have typed a title first
-_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
+MOST_BYTES = 256_000_000
+MOST_LINES = 2_000_000
+DELIMITERS = "\t,;|"
+OPENING_CHARACTERS = 1 << 16
+_OPENING_ROWS = 20  # searched for a format's marks, since someone may have typed a title first
+_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
+_QUOTED = re.compile('"([^"]|"")*"')
 _MISSING = frozenset({"", "na", "nan", "n/a", "#n/a", "null"})
 
+Row = tuple[int, list[str]]
 
-@dataclass(frozen=True)
+
+def check_size(path: Path) -> None:
+    try:
+        size = path.stat().st_size
+    except OSError as error:
+        raise WildearError(f"{path} cannot be read ({error.strerror}): check the path.") from error
+    if size > MOST_BYTES:
+        raise WildearError(f"{path} is larger than {MOST_BYTES // 10**6} MB: split it into several tables.")
+
+
 class Text:
-    path: Path
-    contents: str
+    def __init__(self, path: Path, contents: str) -> None:
+        self.path, self.contents = path, contents
+        self._openings: dict[str, list[Row]] = {}
 
-    def rows(self, delimiter: str = "\t") -> Iterator[tuple[int, list[str]]]:
-        """The number and trimmed cells of each line that holds anything."""
-        for number, line in enumerate(self.contents.split("\n"), 1):
-            if any(cells := _split(line, delimiter)):
-                yield number, cells
-
-    @contextmanager
-    def line(self, number: int) -> Iterator[None]:
-        """Put the file and line before any error in the block."""
+    @classmethod
+    def read(cls, path: Path) -> "Text":
+        check_size(path)
         try:
-            yield
-        except WildearError as error:
-            raise WildearError(f"{self.path}, line {number}: {error}") from None
+            contents = path.read_text(encoding="utf-8-sig")
+        except UnicodeDecodeError:
+            raise WildearError(f"{path} is not UTF-8 text: save it again with UTF-8 as its encoding.") from None
+        except OSError as error:
+            raise WildearError(f"{path} cannot be read ({error.strerror}): check the path.") from error
+        if contents.count("\n") > MOST_LINES:
+            raise WildearError(f"{path} has more than {MOST_LINES:,} lines: split it into several tables.")
+        return cls(path, unicodedata.normalize("NFC", contents))
+
+    def opening(self, delimiter: str = "\t") -> list[Row]:
+        """The first rows, a line each, in which a format is recognised."""
+        if delimiter not in self._openings:
+            lines = enumerate(self.contents[:OPENING_CHARACTERS].split("\n"), 1)
+            rows = ((number, cells) for number, line in lines if any(cells := _split(line, delimiter)))
+            self._openings[delimiter] = list(islice(rows, _OPENING_ROWS))
+        return self._openings[delimiter]
+
+    def rows(self, delimiter: str = "\t", *, after: int = 0) -> Iterator[Row]:
+        """The line and trimmed cells of each row that holds anything."""
+        lines = self.contents.split("\n")[after:]
+        if delimiter == "\t":
+            yield from ((n, cells) for n, line in enumerate(lines, after + 1) if any(cells := _split(line, delimiter)))
+            return
+        reader = csv.reader((f"{line}\n" for line in lines), delimiter=delimiter, skipinitialspace=True)
+        done = 0
+        try:
+            for row in reader:
+                if reader.line_num > done + 1:  # a line break in a cell, or a stray quote that swallowed rows
+                    spanned = lines[done : reader.line_num]
+                    list(csv.reader(spanned, delimiter=delimiter, skipinitialspace=True, strict=True))
+                if any(cells := list(map(str.strip, row))):
+                    yield after + done + 1, cells
+                done = reader.line_num
+        except csv.Error:
+            raise WildearError(
+                f"{self.path}, line {after + done + 1}: A cell does not end: close its quote, or take the quote out."
+            ) from None
+
+
+class Place:
+    """Puts the file and its current `line` before any error in the block."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self.line = path, 0
+
+    def __enter__(self) -> "Place":
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
+        if isinstance(error, WildearError):
+            raise WildearError(f"{self.path}, line {self.line}: {error}") from None
 
 
 def _split(line: str, delimiter: str) -> list[str]:
+    if '"' not in line:
+        return list(map(str.strip, line.split(delimiter)))
     if delimiter != "\t":
         return [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])]
     # Raven and Audacity never quote, so a stray quote is part of a label. R and spreadsheets quote whole cells.
-    cells = (cell.strip() for cell in line.split("\t"))
-    return [cell[1:-1].replace('""', '"').strip() if re.fullmatch('"([^"]|"")*"', cell) else cell for cell in cells]
+    cells = map(str.strip, line.split("\t"))
+    return [cell[1:-1].replace('""', '"').strip() if _QUOTED.fullmatch(cell) else cell for cell in cells]
 
 
 def is_number(cell: str) -> bool:
@@ -66,26 +128,21 @@ class Numbers:
     def optional(self, cell: str, name: str) -> float | None:
         return None if is_missing(cell) else self.required(cell, name)
 
+    def channel(self, cell: str, *, first: int = 1) -> int | None:
+        """Counted from 0, for a table that counts from `first`."""
+        if (number := self.optional(cell, "Channel")) is None:
+            return None
+        if not number.is_integer() or number < first:
+            raise WildearError(f"Channel is {cell!r}: count channels in whole numbers from {first} up.")
+        return int(number) - first
 
+
+def score(cell: str) -> float | None:
+    """People also keep words such as `high` under Confidence, and those are no score."""
+    return float(cell.replace(",", ".")) if is_number(cell) else None
+
+
+@lru_cache(maxsize=4096)
 def column_key(name: str) -> str:
     """Equal for `Begin Time (s)`, `begin_time_s` and R's `Begin.Time..s.`."""
     return re.sub(r"[\W_]", "", name.casefold())
-
-
-@dataclass(frozen=True)
-class LabelChoice:
-    column: str | None = None
-    strict: bool = False
-
-    def pick(self, path: Path, header: Sequence[str], candidates: Mapping[int, str]) -> int | None:
-        """The index of the label column, given the format's `candidates` by index, the likeliest first."""
-        if self.column is not None:
-            matches = [index for index, name in enumerate(header) if column_key(name) == column_key(self.column)]
-            if not matches:
-                names = ", ".join(filter(None, header))
-                raise WildearError(f"{path} has no column {self.column!r}: choose one of {names}.")
-            return next((index for index in matches if header[index] == self.column), matches[0])
-        if self.strict and len(candidates) > 1:
-            names = ", ".join(candidates.values())
-            raise WildearError(f"{path} has several columns that may hold labels ({names}): name the label column.")
-        return next(iter(candidates), None)

@@ -3,8 +3,9 @@
 from typing import Protocol
 
 from wildear.annotations.event import Event
-from wildear.annotations.formats import audacity, raven
-from wildear.annotations.text import LabelChoice, Text
+from wildear.annotations.formats import audacity, beans, dcase, kaleidoscope, plain, raven
+from wildear.annotations.sheet import LabelChoice
+from wildear.annotations.text import Text
 
 
 class Format(Protocol):
@@ -19,4 +20,5 @@ class Format(Protocol):
     def read(self, text: Text, labels: LabelChoice) -> list[Event]: ...
 
 
-FORMATS: tuple[Format, ...] = (raven, audacity)
+FORMATS: tuple[Format, ...] = (beans, raven, dcase, kaleidoscope, plain, audacity)
+"""The first that recognises a text reads it. TextGrids stand apart, since their library opens the file itself."""

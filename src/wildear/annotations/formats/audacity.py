@@ -1,10 +1,11 @@
 """Audacity label tracks: start, end and label, then perhaps a line with a backslash and two frequencies."""
 
 from dataclasses import replace
-from itertools import islice
 
+from wildear.annotations.escaping import unescape
 from wildear.annotations.event import Event
-from wildear.annotations.text import OPENING_ROWS, LabelChoice, Numbers, Text, is_number
+from wildear.annotations.sheet import LabelChoice
+from wildear.annotations.text import Numbers, Place, Text, is_number, score
 from wildear.errors import WildearError
 
 NAME = "Audacity"
@@ -13,24 +14,24 @@ SUFFIXES: tuple[str, ...] = (".txt",)
 
 def recognises(text: Text) -> bool:
     # Any opening line will do, so that a slip in the first is reported by its line and does not hide the table.
-    return any(len(cells) >= 2 and all(map(is_number, cells[:2])) for _, cells in islice(text.rows(), OPENING_ROWS))
+    return any(len(cells) >= 2 and all(map(is_number, cells[:2])) for _, cells in text.opening())
 
 
 def read(text: Text, labels: LabelChoice) -> list[Event]:
-    rows = [(line, [*cells, "", ""][:3]) for line, cells in text.rows()]
-    numbers = Numbers(cell for _, cells in rows for cell in (cells[1:] if cells[0] == "\\" else cells[:2]))
+    rows = [(line, [*cells, "", "", ""][:4]) for line, cells in text.rows()]
+    numbers = Numbers(cell for _, cells in rows for cell in (cells[1:3] if cells[0] == "\\" else cells[:2]))
     events: list[Event] = []
     follows_label = False
-    for line, (first, second, third) in rows:
-        with text.line(line):
+    with Place(text.path) as place:
+        for place.line, (first, second, third, fourth) in rows:
             if first != "\\":
                 start, end = numbers.required(first, "The start"), numbers.required(second, "The end")
-                events.append(Event(start, end, third))
+                events.append(Event(start, end, unescape(third), score=score(fourth)))  # BirdNET adds its confidence
             elif follows_label:
                 events[-1] = replace(events[-1], low_hz=_bound(second, numbers), high_hz=_bound(third, numbers))
             else:
                 raise WildearError("These frequencies follow no label: delete the line, or export the labels again.")
-        follows_label = first != "\\"
+            follows_label = first != "\\"
     return events
 
 

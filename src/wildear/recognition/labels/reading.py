@@ -1,0 +1,140 @@
+"""From whatever a user gives as labels to `Labels`."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias, Union
+
+from wildear.annotations.formats import beans, praat
+from wildear.annotations.sheet import LabelChoice
+from wildear.errors import WildearError
+from wildear.recognition.labels import checks
+from wildear.recognition.labels.annotated import from_lone_table, from_manifest
+from wildear.recognition.labels.clip_tables import clip_sheet, frame_sheet, read_clips
+from wildear.recognition.labels.folders import manifests_in, read_folder, read_recordings
+from wildear.recognition.labels.records import BACKGROUND, Annotated, Clip, Labels, Split
+from wildear.recognition.labels.splits import split_named
+from wildear.recognition.labels.wording import some
+from wildear.recordings.suffixes import AUDIO
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_One: TypeAlias = Union[str, os.PathLike[str], "pd.DataFrame"]
+Source: TypeAlias = _One | Sequence[_One]
+
+
+def read_labels(source: Source, *, label_column: str | None = None, selections: bool = False) -> Labels:
+    """Read and check labels: class folders, lists of clips, BEANS manifests, or recordings with annotation tables.
+
+    With `selections`, annotated calls come as clips, and their recordings are kept for the background beside them.
+    """
+    labels = _gather(source, LabelChoice(label_column, strict=True), tables_only=False)
+    if labels.clips and labels.recordings and not selections:
+        raise WildearError(
+            f"The labels mix {len(labels.clips)} clip(s) with {len(labels.recordings)} annotated recording(s): "
+            "give one kind, or use --selections to take the annotated calls as clips."
+        )
+    labels = checks.settle_blanks(labels)
+    checks.check_spelling(labels)
+    checks.check_splits(labels)
+    labels = checks.fit_to_recordings(labels)
+    clips = [*labels.clips, *_calls(labels.recordings)] if selections else labels.clips
+    if selections and not clips:
+        raise WildearError(f"The tables of {some(each.path for each in labels.recordings)} are empty: mark the calls.")
+    return Labels(clips, list(map(_without_background, labels.recordings)))
+
+
+def read_selections(source: Source, *, label_column: str | None = None) -> list[Clip]:
+    """The annotated calls, each with its table's columns, for a model to label. They need no labels of their own."""
+    labels = checks.fit_to_recordings(_gather(source, LabelChoice(label_column), tables_only=True))
+    return [*labels.clips, *_calls(labels.recordings)]
+
+
+def _gather(source: Source, choice: LabelChoice, *, tables_only: bool) -> Labels:
+    sources = list(source) if isinstance(source, Sequence) and not isinstance(source, str) else [source]
+    named = [each for each in sources if isinstance(each, str | os.PathLike)]
+    paths = list(dict.fromkeys(Path(os.path.abspath(each)) for each in named))  # noqa: PTH100 (links keep their names)
+    if missing := [path for path in paths if not path.exists()]:
+        raise WildearError(f"{some(missing)} does not exist: check the path.")
+    audio = {path: None for path in paths if path.suffix.lower() in AUDIO and path.is_file()}
+    parts = [read_recordings(list(audio), choice)]
+    for path in (path for path in paths if path not in audio):
+        # Of `train` and `test` given together, the second is held out. One folder alone is whatever it is used for.
+        split = split_named(path.name) if len(sources) > 1 else None
+        parts += [_in_split(part, split) for part in _read_path(path, choice, tables_only)]
+    for frame in sources:
+        if not isinstance(frame, str | os.PathLike):
+            if not hasattr(frame, "itertuples"):
+                raise WildearError(f"Labels cannot be read from a {type(frame).__name__}: give paths or a data frame.")
+            parts.append(Labels(read_clips(frame_sheet(frame), choice)))  # type: ignore[arg-type]
+    labels = Labels([clip for part in parts for clip in part.clips], _merged(parts))
+    if not labels.clips and not labels.recordings:
+        raise WildearError(
+            f"No labels were found in {some(paths) or 'what was given'}: "
+            "give a folder a class, a CSV with rows of path and label, or recordings with tables beside them."
+        )
+    return labels
+
+
+def _read_path(path: Path, choice: LabelChoice, tables_only: bool) -> Iterator[Labels]:
+    if not path.is_dir():
+        yield _read_file(path, choice)
+    elif manifests := manifests_in(path):
+        for manifest in manifests:
+            split = None if manifest.parent == path else split_named(manifest.parent.name)
+            yield _in_split(_read_file(manifest, choice), split)
+    else:
+        yield read_folder(path, choice, tables_only=tables_only)
+
+
+def _read_file(path: Path, choice: LabelChoice) -> Labels:
+    if path.suffix.lower() in beans.SUFFIXES:
+        return Labels(recordings=from_manifest(path, choice))
+    if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
+        raise WildearError(f"{path} is a workbook: save it as CSV UTF-8, and give that.")
+    if path.suffix.lower() != praat.SUFFIX and (sheet := clip_sheet(path)):
+        return Labels(read_clips(sheet, choice))
+    return Labels(recordings=from_lone_table(path, choice))
+
+
+def _in_split(labels: Labels, split: Split | None) -> Labels:
+    if split is None:
+        return labels
+    return Labels(
+        [replace(clip, split=clip.split or split) for clip in labels.clips],
+        [replace(each, split=each.split or split) for each in labels.recordings],
+    )
+
+
+def _merged(parts: list[Labels]) -> list[Annotated]:
+    """One record a recording, or one table's calls would be another's background."""
+    merged: dict[tuple[Path, Split | None], Annotated] = {}
+    for each in (each for part in parts for each in part.recordings):
+        key = Path(os.path.normpath(each.path)), each.split
+        if (other := merged.setdefault(key, each)) is not each:
+            events = sorted(dict.fromkeys([*other.events, *each.events]), key=lambda event: event.start)
+            merged[key] = replace(other, events=tuple(events), unknown=tuple(sorted({*other.unknown, *each.unknown})))
+    return list(merged.values())
+
+
+def _calls(recordings: list[Annotated]) -> Iterator[Clip]:
+    for each in recordings:
+        for call in each.events:
+            label = BACKGROUND if call.label.casefold() == BACKGROUND else call.label
+            yield Clip(
+                each.path,
+                label,
+                call.start,
+                call.end,
+                call.channel,
+                call.low_hz,
+                call.high_hz,
+                each.split,
+                call.columns,
+            )
+
+
+def _without_background(recording: Annotated) -> Annotated:
+    return replace(recording, events=tuple(each for each in recording.events if each.label.casefold() != BACKGROUND))
