@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -33,10 +32,13 @@ class Stream(soundfile.SoundFile):  # type: ignore[misc]
 @dataclass(eq=False)
 class Libsndfile(Recording):
     announced: int
+    decoded: int | None = None
 
-    @cached_property
+    @property
     def frames(self) -> int:
-        return sum(map(len, self._checked(0, READ_FRAMES))) if self.lossy else self.announced
+        # An Ogg file whose pages all pass their checksums states its length exactly.
+        is_exact = not self.lossy or (self.container == "OGG" and not self.damage and self.announced < UNKNOWN_FRAMES)
+        return self.decoded or (self.announced if is_exact else sum(map(len, self._checked(0, READ_FRAMES))))
 
     def _decode(self, start: int, size: int) -> Iterator[Floats]:
         position = start
@@ -56,7 +58,7 @@ class Libsndfile(Recording):
                 raise unreadable(self.path, f"is corrupt ({shortfall})")
             self.report(shortfall)
         if not start:
-            self.frames = position
+            self.decoded = position
 
     def _go_to(self, file: Stream, start: int) -> None:
         """Seek, where that is exact. A lossy decoder needs a second's run-up, and damage shifts its clock."""
