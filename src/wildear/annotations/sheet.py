@@ -13,7 +13,11 @@ from wildear.errors import WildearError
 MOST_CELLS = 50_000_000
 SPECIES_COLUMNS = ("Common Name", "Scientific Name", "Species Code")
 LABEL_COLUMNS = ("Annotation", "Label", "Species", *SPECIES_COLUMNS, "Class", "Call Type", "Sound Type", "Type", "Tags")
-_NEVER_LABELS = re.compile(r"view|(begin|end).*|comments?|notes?|.*contour.*|split|.*(path|files?|filename)|recording")
+_NEVER_LABELS = re.compile(
+    r"view|(begin|end).*|comments?|notes?|.*contour.*|split|.*(path|files?|filename)|recording"
+    r"|site|location|date|time|annotator|observer|recordist|recorder|licen[cs]e|quality|confidence"
+)
+_TOTALS = frozenset({"total", "totals", "grandtotal"})  # a spreadsheet's last row
 
 
 @dataclass(frozen=True)
@@ -65,6 +69,8 @@ class Sheet:
                 )
             if cells != header.names:  # tables that were joined end to end repeat their header
                 rows[line] = cells + [""] * (width - len(cells))
+        if rows and column_key(rows[last := max(rows)][0]) in _TOTALS:
+            del rows[last]
         return cls(text.path, header, rows)
 
     def cells(self, index: int | None) -> list[str]:

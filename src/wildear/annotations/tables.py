@@ -42,7 +42,8 @@ def is_table(path: Path) -> bool:
     if ".selections." in path.name.lower() or suffix == praat.SUFFIX:  # a damaged one must be reported, not overlooked
         return True
     with path.open(encoding="utf-8-sig", errors="replace") as file:
-        found = format_of(Text(path, file.read(OPENING_CHARACTERS)))
+        # Without its NULs a UTF-16 table is recognised too, and so reported instead of overlooked.
+        found = format_of(Text(path, file.read(OPENING_CHARACTERS).replace("\0", "").lstrip("\ufffd")))
     return found is not None and not (found is plain and path.name.lower() in _LISTS)
 
 

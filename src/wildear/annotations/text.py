@@ -18,6 +18,7 @@ OPENING_CHARACTERS = 1 << 16
 _OPENING_ROWS = 20  # searched for a format's marks, since someone may have typed a title first
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
 _QUOTED = re.compile('"([^"]|"")*"')
+_TAB_CELL = re.compile(r'\t( *"(?:[^"]|"")*" *(?=\t|$)|[^\t]*)')
 _MISSING = frozenset({"", "na", "nan", "n/a", "#n/a", "null"})
 
 Row = tuple[int, list[str]]
@@ -48,7 +49,7 @@ class Text:
             raise WildearError(f"{path} cannot be read ({error.strerror}): check the path.") from error
         if contents.count("\n") > MOST_LINES:
             raise WildearError(f"{path} has more than {MOST_LINES:,} lines: split it into several tables.")
-        return cls(path, unicodedata.normalize("NFC", contents))
+        return cls(path, unicodedata.normalize("NFC", contents.replace("\0", "")))
 
     def opening(self, delimiter: str = "\t") -> list[Row]:
         """The first rows, a line each, in which a format is recognised."""
@@ -100,7 +101,7 @@ def _split(line: str, delimiter: str) -> list[str]:
     if delimiter != "\t":
         return [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])]
     # Raven and Audacity never quote, so a stray quote is part of a label. R and spreadsheets quote whole cells.
-    cells = map(str.strip, line.split("\t"))
+    cells = map(str.strip, _TAB_CELL.findall("\t" + line))
     return [cell[1:-1].replace('""', '"').strip() if _QUOTED.fullmatch(cell) else cell for cell in cells]
 
 

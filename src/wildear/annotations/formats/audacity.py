@@ -12,13 +12,24 @@ NAME = "Audacity"
 SUFFIXES: tuple[str, ...] = (".txt",)
 
 
-def recognises(text: Text) -> bool:
+def _delimiter(text: Text) -> str | None:
     # Any opening line will do, so that a slip in the first is reported by its line and does not hide the table.
-    return any(len(cells) >= 2 and all(map(is_number, cells[:2])) for _, cells in text.opening())
+    if any(len(cells) >= 2 and all(map(is_number, cells[:2])) for _, cells in text.opening()):
+        return "\t"
+    # Saved from a spreadsheet. Here every line must fit, or a recorder's log of numbers would.
+    for delimiter in ";,":
+        rows = [cells for _, cells in text.opening(delimiter) if cells[0] != "\\"]
+        if rows and all(list(map(is_number, cells[:3])) == [True, True, False] and len(cells) <= 4 for cells in rows):
+            return delimiter
+    return None
+
+
+def recognises(text: Text) -> bool:
+    return _delimiter(text) is not None
 
 
 def read(text: Text, labels: LabelChoice) -> list[Event]:
-    rows = [(line, [*cells, "", "", ""][:4]) for line, cells in text.rows()]
+    rows = [(line, [*cells, "", "", ""][:4]) for line, cells in text.rows(_delimiter(text) or "\t")]
     numbers = Numbers(cell for _, cells in rows for cell in (cells[1:3] if cells[0] == "\\" else cells[:2]))
     events: list[Event] = []
     follows_label = False

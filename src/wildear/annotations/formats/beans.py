@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from typing import Any
 
 from wildear.annotations.event import Event
@@ -41,7 +42,7 @@ def _events(record: dict[str, Any], label_key: str) -> list[Event]:
         Event(
             max(float(each["st"]), 0.0),  # a call may begin in the chunk before
             float(each["ed"]),
-            "" if each[label_key] is None else str(each[label_key]).strip(),
+            "" if each[label_key] is None else unicodedata.normalize("NFC", str(each[label_key]).strip()),
             recording=path,
             columns=columns,
         )

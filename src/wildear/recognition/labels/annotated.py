@@ -61,17 +61,15 @@ def from_lone_table(table: Path, labels: LabelChoice) -> list[Annotated]:
     stated = [path for name in names if (path := table.parent / name.replace("\\", "/")).is_file()]
     known = Recordings(stated)
     if not names or len(stated) < len(names):
-        for folder, pattern in (
-            (table.parent, "*"),
-            (table.parent, "**/*"),
-            (table.parent.parent, "*/*"),
-            (table.parent.parent, "*"),
-        ):
+        here, above = table.parent, table.parent.parent
+        for folder, pattern in ((here, "*"), (here, "**/*"), (above, "*"), (above, "*/*")):
+            if folder != here and any(path.is_relative_to(here) for path in known.paths):
+                break  # a site's folder with recordings of its own, whose neighbours may use the same names
             audio = (p for p in folder.glob(pattern) if p.suffix.lower() in AUDIO and not p.name.startswith("."))
             known = Recordings([*known.paths, *sorted(audio)])
             if all(known.named(name, table) for name in names) if names else known.namesakes(table):
                 break
-            if not names and pattern == "*" and len(known.paths) == 1:
+            if not names and (folder, pattern) == (here, "*") and len(known.paths) == 1:
                 break
     if not known.paths:
         wanted = some(PureWindowsPath(name).name for name in names) or "its recording"

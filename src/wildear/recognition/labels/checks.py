@@ -11,7 +11,7 @@ from wildear.annotations.event import Event
 from wildear.errors import WildearError, warn
 from wildear.recognition.labels.records import BACKGROUND, DEFAULT_CLASS, Annotated, Clip, Labels, Split
 from wildear.recognition.labels.wording import some
-from wildear.recordings.reader import open_recording
+from wildear.recordings.reader import Recording, open_recording
 
 Span = TypeVar("Span", Clip, Event)
 _ROUNDING = 0.05  # seconds by which programs, and decoders of lossy formats, disagree on a length
@@ -86,7 +86,7 @@ def fit_to_recordings(labels: Labels) -> Labels:
     for path in dict.fromkeys([*timed, *(each.path for each in labels.recordings)]):
         try:
             recording = open_recording(path, quiet=True)
-            sizes[path] = recording.duration, recording.channels
+            sizes[path] = _duration(recording), recording.channels
         except WildearError as error:
             unreadable[path] = str(error)
     outside: list[str] = []
@@ -122,3 +122,13 @@ def fit_to_recordings(labels: Labels) -> Labels:
             raise WildearError(f"{reasons}. {next(iter(unreadable.values()))}")
         warn(f"{reasons} and are left out ({some(unreadable)}). {next(iter(unreadable.values()))}")
     return Labels(clips, recordings)
+
+
+def _duration(recording: Recording) -> float:
+    """An Ogg file with undamaged pages states its length, which saves decoding all of it."""
+    if recording.container == "OGG" and not recording.damage:
+        from wildear.recordings.decoders.libsndfile import UNKNOWN_FRAMES, Libsndfile
+
+        if isinstance(recording, Libsndfile) and recording.announced < UNKNOWN_FRAMES:
+            return recording.announced / recording.rate
+    return recording.duration

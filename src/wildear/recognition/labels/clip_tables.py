@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from wildear.annotations.event import Event
 from wildear.annotations.formats import plain
-from wildear.annotations.sheet import Header, LabelChoice, Sheet, find_header
+from wildear.annotations.sheet import LABEL_COLUMNS, Header, LabelChoice, Sheet, find_header
 from wildear.annotations.tables import format_of
-from wildear.annotations.text import DELIMITERS, Place, Text, column_key
+from wildear.annotations.text import DELIMITERS, Place, Text, column_key, is_missing
 from wildear.errors import WildearError
 from wildear.recognition.labels.records import Clip
 from wildear.recognition.labels.splits import read_splits, split_of_manifest
@@ -61,16 +61,22 @@ def read_clips(sheet: Sheet, labels: LabelChoice) -> list[Clip]:
     header = sheet.header
     _check_times(sheet)
     by_duration = header.has(*plain.START) and not header.has(*plain.END)
-    measures = (plain.START, plain.DURATION if by_duration else plain.END, plain.LOW, plain.HIGH)
+    measures = (
+        plain.START,
+        (plain.DURATION if by_duration else plain.END) if header.has(*plain.START) else (),
+        plain.LOW,
+        plain.HIGH,
+    )
     numbers = sheet.numbers(*measures)
     files = sheet.column(*plain.FILE)
     paths = locate(sheet.path, filter(None, files))
     usual_split = split_of_manifest(sheet.path)
+    is_clear = header.has(*LABEL_COLUMNS) or len(header.names) == 2  # any other column may be a site or a date
     rows = zip(
         sheet.rows,
         sheet.records(),
         files,
-        labels.labels(sheet, plain.label_candidates(sheet)),
+        labels.labels(sheet, plain.label_candidates(sheet) if is_clear else {}),
         read_splits(sheet.path, sheet.column("Split")),
         *(sheet.column(*names) for names in (["Channel"], *measures)),
         strict=True,
@@ -80,6 +86,8 @@ def read_clips(sheet: Sheet, labels: LabelChoice) -> list[Clip]:
         for place.line, record, file, label, split, channel, first, second, low, high in rows:
             if not file:
                 raise WildearError("No recording is named: fill in the path, or delete the row.")
+            if is_missing(first) and not is_missing(second):
+                raise WildearError("This clip has an end but no start: give both, or neither.")
             start, end = numbers.optional(first, "The start") or 0.0, numbers.optional(second, "The end")
             if by_duration and end is not None:
                 end += start
