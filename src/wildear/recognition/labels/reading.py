@@ -68,7 +68,7 @@ def _gather(source: Source, choice: LabelChoice, *, tables_only: bool) -> Labels
         if not isinstance(frame, str | os.PathLike):
             if not hasattr(frame, "itertuples"):
                 raise WildearError(f"Labels cannot be read from a {type(frame).__name__}: give paths or a data frame.")
-            parts.append(Labels(read_clips(frame_sheet(frame), choice)))  # type: ignore[arg-type]
+            parts.append(Labels(read_clips(frame_sheet(frame), choice)))
     labels = Labels([clip for part in parts for clip in part.clips], _merged(parts))
     if not labels.clips and not labels.recordings:
         raise WildearError(
