@@ -1,4 +1,5 @@
 import errno
+import hashlib
 import json
 import os
 import subprocess
@@ -8,11 +9,14 @@ import time
 import numpy as np
 import pytest
 import soundfile
+from recordings.builders import MOTH_COMMENT, bext, comment, steps, wav
 from sounds import chirps, in_noise, write_noisy
 
 import wildear
 from wildear.recordings.encoders import chunked
+from wildear.recordings.identity import content_digest
 from wildear.recordings.writer import read_note
+from wildear.survey.outputs import Stamp
 
 
 def command(*arguments):
@@ -106,6 +110,34 @@ def test_a_second_recorders_card_at_the_same_path_replaces_nothing(tmp_path):
     assert [denoise_card("A", 0), denoise_card("A", 1), denoise_card("B", 2)] == ["done", "done", "failed"]
 
 
+def test_a_second_card_without_a_serial_number_replaces_nothing(tmp_path):
+    first, second = (write_noisy(tmp_path / f"{seed}/a.wav", seed=seed).parent for seed in (0, 1))
+    os.utime(second / "a.wav", (1_700_000_000, 1_700_000_000))
+    card, out = first.rename(tmp_path / "card"), tmp_path / "out"
+    assert statuses(card, out) == {"a.wav": "done"}
+    kept = (out / "a.wav").read_bytes()
+    card.rename(first)
+    assert "another recording" in wildear.denoise_files(second.rename(card), out).problem[0]
+    assert (out / "a.wav").read_bytes() == kept
+
+
+def test_a_card_that_is_used_again_replaces_nothing(tmp_path):
+    def denoise_take(when):
+        return statuses(wav(tmp_path / "ZOOM0001.WAV", before=bext(when=when)), tmp_path / "out")["ZOOM0001.WAV"]
+
+    assert [denoise_take(b"2024-05-0105:00:00"), denoise_take(b"2024-06-0105:00:00")] == ["done", "failed"]
+
+
+def test_stamps_of_the_first_release_are_recognised(tmp_path):
+    recording, output = wav(tmp_path / "a.wav", before=comment(MOTH_COMMENT)), tmp_path / "out.wav"
+    facts = ("settings", content_digest(recording), recording.stat().st_mtime_ns, f"{recording} 0123456789ABCDEF")
+    note = f"denoised by [{'-'.join(hashlib.sha256(str(fact).encode()).hexdigest()[:8] for fact in facts)}]"
+    output.touch()
+    assert Stamp.of(recording, "settings").is_current(output, note, overwrite=False)
+    wav(recording, before=comment(MOTH_COMMENT), samples=steps(3000))
+    assert not Stamp.of(recording, "settings").is_current(output, note, overwrite=False)
+
+
 def test_earlier_outputs_among_the_recordings_are_left_out(season):
     recordings, out = season
     wildear.denoise_files(recordings, recordings / "clean", residual=True)
@@ -175,7 +207,7 @@ def test_a_killed_run_leaves_no_partial_output_and_the_next_tidies_up(tmp_path):
 
 def test_denoising_imports_nothing_heavy(season):
     script = "import sys, wildear.cli\ntry: wildear.cli.main()\nexcept SystemExit: print(*sys.modules)"
-    arguments = [sys.executable, "-c", script, "denoise", season[0], "-o", season[1]]
+    arguments = [sys.executable, "-c", script, "denoise", season[0] / "north", "-o", season[1]]
     modules = set(subprocess.run(arguments, capture_output=True, text=True).stdout.split())
     assert "onnxruntime" in modules
     assert not modules & {"torch", "pandas", "scipy", "matplotlib", "av"}

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
+from wildear.cli.options import Device
 from wildear.cli.output import Inputs, Json, print_rows
 
 
@@ -34,6 +35,7 @@ def adapt(
     rate: Annotated[int | None, Option(metavar="HZ", help="Train at this rate, and not the recordings' own.")] = None,
     seed: Annotated[int | None, Option(metavar="N", help="Default: 0.")] = None,
     recipe: Annotated[Path | None, Option(metavar="TOML", help="All settings; these options override it.")] = None,
+    device: Device = "auto",
     overwrite: Annotated[bool, Option("--overwrite", help="Replace a model or run that is in the folder.")] = False,
     as_json: Json = False,
 ) -> None:
@@ -63,6 +65,7 @@ def adapt(
         minutes=minutes,
         seed=seed,
         recipe=recipe,
+        device=device,
         overwrite=overwrite,
     )
     print_rows([asdict(result)], as_json=as_json)

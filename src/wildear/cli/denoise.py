@@ -1,14 +1,12 @@
 """`wildear denoise`"""
 
-import sys
-from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
-import typer
 from typer import Option
 
-from wildear.cli.output import Inputs, Json, Overwrite, exit_status, print_rows
+from wildear.cli.options import Cluster, Device, LabelColumn, Workers
+from wildear.cli.output import Inputs, Json, Overwrite, finish_job
 from wildear.errors import WildearError
 
 
@@ -30,8 +28,10 @@ def denoise(
     ] = None,
     level: Annotated[float | None, Option(metavar="DB", help="Bring each call to this RMS, such as -26 dBFS.")] = None,
     margin: Annotated[float | None, Option(metavar="S", help="Seconds kept around each call. Default: 0.05.")] = None,
-    label_column: Annotated[str | None, Option(metavar="NAME", help="The table's column of labels.")] = None,
-    workers: Annotated[int | None, Option(metavar="N", help="Cores to use. Default: all.")] = None,
+    label_column: LabelColumn = None,
+    workers: Workers = None,
+    cluster: Cluster = None,
+    device: Device = "auto",
     overwrite: Overwrite = False,
     as_json: Json = False,
 ) -> None:
@@ -57,26 +57,26 @@ def denoise(
         residual=residual,
         report=report,
         overwrite=overwrite,
+        device=device,
     )
     if selections:
         from wildear.workflows.playback import run_selections
 
         rows = run_selections(
-            job, inputs, selections, level=level, margin=margin, label_column=label_column, workers=workers
+            job,
+            inputs,
+            selections,
+            level=level,
+            margin=margin,
+            label_column=label_column,
+            workers=workers,
+            cluster=cluster,
         )
     else:
-        rows = run_job(job, inputs, workers=workers)
-    # All the calls of a recording that cannot be read have the same problem.
-    for problem in dict.fromkeys(row["problem"] for row in rows if row["problem"]):
-        print(f"error: {problem}", file=sys.stderr)
-    counts = Counter(row["status"] for row in rows)
-    if as_json:
-        print_rows(rows, as_json=True)
-    else:
-        tally = ", ".join(f"{count} {status}" for status, count in sorted(counts.items(), key=str))
-        print(f"{tally}; model {job.denoiser.name}; results in {output}")
-        if report:
-            from wildear.workflows.report.page import REPORT_FILE
+        rows = run_job(job, inputs, workers=workers, cluster=cluster)
+    summary = f"model {job.denoiser.name}; results in {output}"
+    if report:
+        from wildear.workflows.report.page import REPORT_FILE
 
-            print(f"To look and listen, open {output / REPORT_FILE}")
-    raise typer.Exit(exit_status(failed=counts["failed"], total=len(rows)))
+        summary += f"\nTo look and listen, open {output / REPORT_FILE}"
+    finish_job(rows, summary, as_json=as_json)

@@ -1,18 +1,16 @@
 """`wildear info`"""
 
 import sys
-from typing import Annotated
 
 import typer
 
+from wildear.cli.options import TimeExpansion
 from wildear.cli.output import Inputs, Json, exit_status, print_rows
 
 
 def info(
     inputs: Inputs,
-    time_expansion: Annotated[
-        float | None, typer.Option(metavar="FACTOR", help="For slowed-down bat recordings that do not state it.")
-    ] = None,
+    time_expansion: TimeExpansion = None,
     as_json: Json = False,
 ) -> None:
     """Show each recording's format, true duration and start time.

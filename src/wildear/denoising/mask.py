@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,33 +11,39 @@ from wildear.denoising.front_end import FEATURE_REACH, apply_masks, chunks, feat
 from wildear.denoising.grid import CELLS_A_STEP, Grid
 from wildear.dsp.types import Audio, Floats
 from wildear.models.card import GRAPH_FILE, read_card
-from wildear.models.session import open_session
+from wildear.models.session import resolve_device, shared_session
+
+if TYPE_CHECKING:
+    from onnxruntime import InferenceSession
 
 NETWORK_REACH = 11  # steps on each side that can change a mask
 BLOCK_STEPS, BLOCK_FRAMES = 208, 1_250_000  # the most of each: longer blocks waste less on context, but take memory
 
 
 class MaskDenoiser:
-    def __init__(self, folder: Path, *, block_steps: int = BLOCK_STEPS) -> None:
+    """It holds no session, so it is cheap to send to a worker."""
+
+    def __init__(self, folder: Path, *, device: str = "auto", block_steps: int = BLOCK_STEPS) -> None:
         self.name = read_card(folder).name
-        self.session = open_session(folder / GRAPH_FILE)
+        self.graph = folder.absolute() / GRAPH_FILE
+        self.device = "cpu" if device == "auto" else device  # the graph is int8, which is made for processors
         self.block_steps = block_steps
 
     def stream(self, audio: Audio, *, threads: int) -> Iterator[Floats]:
-        grid = Grid.at(audio.rate)
+        grid, session = Grid.at(audio.rate), shared_session(self.graph, device=resolve_device(self.device))
         return in_blocks(
             audio,
-            lambda samples, keep: self._denoise(samples, keep, grid),
+            lambda samples, keep: self._denoise(session, samples, keep, grid),
             frames=min(self.block_steps, BLOCK_FRAMES // grid.step) * grid.step,
             reach=(FEATURE_REACH + NETWORK_REACH) * grid.step,
             threads=threads,
         )
 
-    def _denoise(self, samples: Floats, keep: slice, grid: Grid) -> Floats:
+    def _denoise(self, session: "InferenceSession", samples: Floats, keep: slice, grid: Grid) -> Floats:
         """Each stage takes only as much of the context as it can reach."""
         padded = without_offset(samples, grid)
         steps = slice(max(keep.start // grid.step - NETWORK_REACH, 0), -(-keep.stop // grid.step) + NETWORK_REACH)
-        masks = self.session.run(None, {"features": features(padded, len(samples), grid, steps)[None]})[0][0]
+        masks = session.run(None, {"features": features(padded, len(samples), grid, steps)[None]})[0][0]
         first_mask = steps.start * CELLS_A_STEP
         parts = []
         for start, stop in chunks(range(keep.start // grid.cell, -(-keep.stop // grid.cell)), grid):

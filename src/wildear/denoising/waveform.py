@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
@@ -17,7 +16,7 @@ from wildear.denoising.waveform_pieces import run_in_pieces
 from wildear.dsp.types import Audio, Floats
 from wildear.errors import WildearError, warn
 from wildear.models.card import CARD_FILE, GRAPH_FILE, read_card
-from wildear.models.session import open_session
+from wildear.models.session import ModelError, resolve_device, shared_session
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
@@ -34,14 +33,12 @@ Process = Callable[[Iterable[Floats]], Iterator[Floats]]
 class WaveformDenoiser:
     """Reads the sound twice: for each channel's level, and to denoise it."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, *, device: str = "auto") -> None:
         card = read_card(folder)
         if not card.rate:
             raise WildearError(f"{folder / CARD_FILE} does not give the model's rate: copy the model again.")
         self.name, self.rate = card.name, card.rate
-        self._graph = folder / GRAPH_FILE
-        self._sessions: dict[int, InferenceSession] = {}
-        self._opening = threading.Lock()
+        self.graph, self.device = folder.absolute() / GRAPH_FILE, device
 
     def stream(self, audio: Audio, *, threads: int) -> Iterator[Floats]:
         if audio.rate > self.rate:
@@ -49,8 +46,7 @@ class WaveformDenoiser:
                 f"{self.name} denoises only below {self.rate / 2000:g} kHz, so in a {audio.rate / 1000:g} kHz "
                 "recording all above that is kept as it was, noise included: the default model treats the whole band."
             )
-        with self._opening:
-            session = self._session(threads)
+        session = self._session(threads)
         mean, deviation = _moments(_resampled(audio.blocks(BLOCK_FRAMES), audio.rate, self.rate), audio.channels)
         offset = np.where(np.abs(mean) > LARGEST_MEAN * deviation, mean, 0)
         # Silence has the factor 0, which also undoes whatever the network makes out of nothing.
@@ -66,12 +62,10 @@ class WaveformDenoiser:
         return _within_band(denoise, audio, self.rate)
 
     def _session(self, threads: int) -> InferenceSession:
-        if threads not in self._sessions:
-            session = open_session(self._graph, threads=threads)
-            if "hop" not in session.get_modelmeta().custom_metadata_map:
-                raise WildearError(f"{self._graph} is not the network that its card describes: copy the model again.")
-            self._sessions[threads] = session
-        return self._sessions[threads]
+        session = shared_session(self.graph, threads=threads, device=resolve_device(self.device))
+        if "hop" not in session.get_modelmeta().custom_metadata_map:
+            raise ModelError(f"{self.graph} is not the network that its card describes: copy the model again.")
+        return session
 
 
 def _moments(blocks: Iterable[Floats], channels: int) -> tuple[Floats, Floats]:

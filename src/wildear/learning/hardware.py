@@ -3,18 +3,44 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 import torch
 from accelerate import Accelerator, PartialState
+from accelerate.state import AcceleratorState
 
 from wildear.cores import available_cores
+from wildear.errors import WildearError
+from wildear.models.session import check_device
 
 MOST_WORKERS = 12
+_device = ContextVar("device", default="auto")
+
+
+@contextmanager
+def training_on(device: str) -> Iterator[None]:
+    """All training inside the block runs on `device`: auto, cpu or cuda."""
+    check_device(device)
+    if device == "cuda" and not torch.cuda.is_available():
+        raise WildearError(
+            "PyTorch cannot use a GPU here: install its CUDA build from pytorch.org, or give --device cpu."
+        )
+    token = _device.set(device)
+    try:
+        yield
+    finally:
+        _device.reset(token)
+
+
+def uses_gpu() -> bool:
+    return _device.get() != "cpu" and torch.cuda.is_available()
 
 
 def processes() -> PartialState:
     """The processes that train together: one, unless `torchrun` started more."""
-    return PartialState(cpu=not torch.cuda.is_available())
+    if (PartialState(cpu=not uses_gpu()).device.type == "cuda") != uses_gpu():
+        AcceleratorState._reset_state(reset_partial_state=True)  # it keeps the device of a process's first run
+    return PartialState(cpu=not uses_gpu())
 
 
 def once(action: Callable[[], object]) -> None:
@@ -26,8 +52,8 @@ def once(action: Callable[[], object]) -> None:
 
 
 def make_accelerator() -> Accelerator:
-    """A CUDA device if there is one, and bfloat16 where the hardware has it."""
-    if on_gpu := torch.cuda.is_available():
+    """The chosen device, and bfloat16 where the hardware has it."""
+    if on_gpu := processes().device.type == "cuda":
         has_bfloat16 = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
         has_bfloat16 = torch.cpu._is_avx512_bf16_supported()

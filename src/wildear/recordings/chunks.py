@@ -16,6 +16,7 @@ HEADER = 8
 FIRST_CHUNK = 12
 UNKNOWN_LENGTH = 0xFFFFFFFF
 SEARCH_BYTES = 1 << 20  # how far to look for the next chunk after damage
+MOST_CHUNKS = 4096  # real files have a few dozen
 STRAY_BYTES = 1024  # fewer unexplained bytes after the audio may be debris and not sound
 
 _NAME = re.compile(rb"[A-Za-z0-9_][A-Za-z0-9_ ()-]{3}")
@@ -36,9 +37,9 @@ class Chunk:
     def end(self) -> int:
         return self.start + self.size
 
-    def read(self, file: BinaryIO) -> bytes:
+    def read(self, file: BinaryIO, most: int | None = None) -> bytes:
         file.seek(self.start)
-        return file.read(self.size)
+        return file.read(self.size if most is None else min(self.size, most))
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,9 @@ class _Walker:
     def walk(self) -> tuple[Chunk, ...]:
         chunks: list[Chunk] = []
         position = searched = FIRST_CHUNK
-        while position + HEADER <= self.end:
+        for _ in range(MOST_CHUNKS):
+            if position + HEADER > self.end:
+                break
             chunk = self._header(position)
             if chunk.name == self.audio_name and not self.audio:
                 chunk = self.audio = self._measure(chunk, self._declared_size(chunk, chunks))
@@ -169,9 +172,11 @@ class _Walker:
 
     def _closing_metadata(self, audio_start: int) -> int:
         """Where a run of chunks that reaches the end of the file begins; without one, the end of the file."""
+        dead_ends = set()
         for start in self._search(_METADATA, max(audio_start, self.end - SEARCH_BYTES)):
             position = start
-            while self._fits(chunk := self._header(position)):
+            while position not in dead_ends and self._fits(chunk := self._header(position)):
+                dead_ends.add(position)
                 position = self._after(chunk)
             if position >= self.end:
                 return start

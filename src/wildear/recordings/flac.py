@@ -8,6 +8,8 @@ from wildear.recordings.recording import Tags
 MAGIC = b"fLaC"
 STREAMINFO, PADDING, APPLICATION, SEEKTABLE, COMMENTS, CUESHEET, PICTURE = range(7)
 LARGEST_BLOCK = 2**24 - 1
+MOST_BLOCKS, MOST_TAGS = 4096, 65_536
+MOST_METADATA = 1 << 26  # bytes in all: more must not fill the memory
 _LAST = 0x80
 
 
@@ -31,7 +33,8 @@ def read_blocks(file: BinaryIO) -> list[Block]:
     """Leave the file at its first audio frame. A file that is not FLAC has no blocks."""
     blocks: list[Block] = []
     is_last = not find_stream(file)
-    while not is_last and len(header := file.read(4)) == 4:
+    end = file.tell() + MOST_METADATA
+    while not is_last and len(blocks) < MOST_BLOCKS and file.tell() < end and len(header := file.read(4)) == 4:
         is_last = bool(header[0] & _LAST)
         blocks.append(Block(header[0] & ~_LAST, file.read(int.from_bytes(header[1:], "big"))))
     return blocks
@@ -59,7 +62,7 @@ def read_tags(blocks: list[Block]) -> Tags:
 
     body.read(number())  # the encoder's name
     tags = []
-    for _ in range(min(number(), len(body.getvalue()) // 4)):
+    for _ in range(min(number(), len(body.getvalue()) // 4, MOST_TAGS)):
         key, equals, value = body.read(number()).decode(errors="surrogateescape").partition("=")
         if equals:
             tags.append((key, value))

@@ -5,7 +5,8 @@ import re
 from pathlib import Path
 
 from wildear.recordings.metadata import audiomoth, guano, wamd
-from wildear.recordings.metadata.stored import read_stored_headers, text
+from wildear.recordings.metadata.start import stored_starts
+from wildear.recordings.metadata.stored import Stored, read_stored_headers, text
 
 SAMPLE_BYTES = 4096
 _AUDIOMOTH_SERIAL = re.compile(r"AudioMoth (\w{16})")
@@ -22,9 +23,14 @@ def content_digest(path: Path) -> str:
     return digest.hexdigest()
 
 
-def recorder_serial(path: Path) -> str:
-    """The serial number in a file's metadata; empty if there is none."""
+def recorder_marks(path: Path) -> tuple[str, str]:
+    """The serial number and the start time in a file's metadata; each is empty if it is not there."""
     stored = read_stored_headers(path)
+    starts = stored_starts(stored)
+    return _serial(stored), starts[0].time.isoformat() if starts else ""
+
+
+def _serial(stored: Stored) -> str:
     if match := _AUDIOMOTH_SERIAL.search(audiomoth.comment(stored)):
         return match[1]
     return guano.fields(stored).get("Serial") or text(wamd.records(stored).get(wamd.SERIAL, b""))

@@ -5,14 +5,17 @@ import stat
 from pathlib import Path
 from typing import BinaryIO
 
+from wildear.errors import WildearError
 from wildear.recordings import flac, ogg, suffixes
 from wildear.recordings.chunks import read_layout
 from wildear.recordings.decoders.uncompressed import open_uncompressed
 from wildear.recordings.recording import Recording, unreadable
 
-__all__ = ["Recording", "open_recording"]
+__all__ = ["Recording", "is_uncompressed", "open_recording"]
 
-HIGHEST_RATE = 2_000_000  # beyond any recorder, so a sign of a damaged header
+# Beyond any recorder, so signs of a damaged header.
+LOWEST_RATE, HIGHEST_RATE = 10, 2_000_000
+MOST_CHANNELS = 256
 
 
 def open_recording(path: str | os.PathLike[str], *, quiet: bool = False) -> Recording:
@@ -30,12 +33,30 @@ def open_recording(path: str | os.PathLike[str], *, quiet: bool = False) -> Reco
             recording, damage = _open(path, file)
     except OSError as error:
         raise unreadable(path, f"cannot be read ({error.strerror})", "check the path and its permissions") from error
-    if not 0 < recording.rate <= HIGHEST_RATE:
-        raise unreadable(path, f"has a damaged header that gives a rate of {recording.rate:,} Hz")
+    if not LOWEST_RATE <= recording.rate <= HIGHEST_RATE:
+        limits = f"{LOWEST_RATE} to {HIGHEST_RATE:,} Hz are read"
+        raise unreadable(path, f"has a damaged header that gives a rate of {recording.rate:,} Hz, where {limits}")
+    if recording.channels > MOST_CHANNELS:
+        reason = f"claims {recording.channels:,} channels, and at most {MOST_CHANNELS} are read"
+        raise unreadable(path, reason, "split it, or copy it again if its header is damaged")
     recording.quiet = quiet
     if damage:
         recording.report(damage)
     return recording
+
+
+def is_uncompressed(path: Path) -> bool:
+    """Whether it is read without a native decoder, and so cannot crash the process."""
+    if not path.is_file():
+        return False
+    try:
+        with path.open("rb") as file:
+            layout = read_layout(file)
+            return bool(layout and open_uncompressed(path, file, layout))
+    except WildearError:
+        return True  # it is refused before any decoder sees it
+    except OSError:
+        return False
 
 
 def _open(path: Path, file: BinaryIO) -> tuple[Recording, str | None]:

@@ -7,12 +7,12 @@ import hashlib
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from wildear.errors import WildearError, warn
 from wildear.recordings.find import Found, Inputs, as_paths, disk_key, find_recordings
-from wildear.recordings.identity import content_digest, recorder_serial
+from wildear.recordings.identity import content_digest, recorder_marks
 from wildear.recordings.writer import read_note
 
 _STAMP = re.compile(r"\[(\w{8})-(\w{8})-(\w{8})-(\w{8})\]$")
@@ -26,28 +26,44 @@ class Stamp:
     content: str
     modified: str
     origin: str
-    """The input's path and its recorder: every memory card is mounted at the same path."""
+    """The input's path, its recorder and its start time: every memory card is mounted at the same path."""
+    former_origin: str = field(default="", compare=False)
+    """The same without the start time, as version 0.1 stamped it."""
+    modified_ns: int = field(default=0, compare=False)
+    has_serial: bool = field(default=False, compare=False)
 
     @staticmethod
     def of(recording: Path, settings: str) -> "Stamp":
-        origin = f"{os.path.abspath(recording)} {recorder_serial(recording)}"  # noqa: PTH100
-        facts = (settings, content_digest(recording), str(recording.stat().st_mtime_ns), origin)
-        return Stamp(*(hashlib.sha256(os.fsencode(fact)).hexdigest()[:8] for fact in facts))
+        serial, start = recorder_marks(recording)
+        place, modified = f"{os.path.abspath(recording)} {serial}", recording.stat().st_mtime_ns  # noqa: PTH100
+        facts = (settings, content_digest(recording), str(modified), place + start)
+        settings, content, when, origin = map(_short_hash, facts)
+        return Stamp(settings, content, when, origin, _short_hash(place), modified, bool(serial))
 
     def __str__(self) -> str:
-        return f"[{'-'.join(astuple(self))}]"
+        return f"[{self.settings}-{self.content}-{self.modified}-{self.origin}]"
 
     def is_current(self, output: Path, note: str | None, *, overwrite: bool) -> bool:
         """Whether an existing output with this note is up to date. If it is not ours to replace, raise."""
         match = _STAMP.search(note or "")
-        found = Stamp(*match.groups()) if match else None
+        found = Stamp(match[1], match[2], match[3], match[4]) if match else None
         # Recorders at different sites write the same names, and one site's results must not replace another's.
-        if found and (found.content == self.content or found.origin == self.origin):
+        if found and (found.content == self.content or self._is_edit_of(found, output)):
             return replace(found, origin=self.origin) == self
         if overwrite:
             return False
         cause = "was made from another recording" if found else "was not written by wildear"
         raise WildearError(f"{output} {cause}: choose another folder, or add --overwrite.")
+
+    def _is_edit_of(self, found: "Stamp", output: Path) -> bool:
+        """Without a serial number, time tells: an edit is newer than the output, and a second card's file older."""
+        if found.origin not in (self.origin, self.former_origin):
+            return False
+        return self.has_serial or not output.exists() or self.modified_ns >= output.stat().st_mtime_ns
+
+
+def _short_hash(fact: str) -> str:
+    return hashlib.sha256(os.fsencode(fact)).hexdigest()[:8]
 
 
 def find_originals(inputs: Inputs, *, exclude: Path | None = None) -> list[Found]:

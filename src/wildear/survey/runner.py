@@ -1,94 +1,55 @@
-"""The one job runner: many recordings on all cores, with progress, and with failures kept apart.
+"""The one job runner: many recordings on all cores or on a cluster, with progress, and with failures kept apart."""
 
-Workers are threads. Decoding, NumPy and ONNX Runtime all release the interpreter's lock, and threads share one copy
-of the model and start at once.
-"""
+from collections.abc import Sequence
 
-import threading
-from collections.abc import Callable, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, Literal, Protocol
-
-from wildear.cores import count_workers, single_threaded_blas
-from wildear.errors import WildearError
+from wildear.cores import count_workers
+from wildear.errors import require_extra
 from wildear.progress import progress
+from wildear.survey.ledger import Ledger
+from wildear.survey.local import run_locally
+from wildear.survey.planning import FIXED_WEIGHT
+from wildear.survey.task import DISK_FULL, Outcome, Status, Task, failure
 
-Status = Literal["done", "up to date", "failed"]
-
-
-class Task(Protocol):
-    """The work on one recording."""
-
-    @property
-    def path(self) -> Path: ...
-
-    def is_up_to_date(self) -> bool: ...
-
-    def run(self, *, threads: int, advance: Callable[[float], None]) -> Any:
-        """Call `advance` now and then with the share just finished. It raises when the job is interrupted."""
-        ...
-
-
-@dataclass(frozen=True)
-class Outcome:
-    status: Status
-    problem: str | None = None
-    result: Any = None
-    """What the task's `run` returned."""
+__all__ = ["Outcome", "Status", "Task", "run_tasks"]
 
 
 def run_tasks(
     tasks: Sequence[Task], *, description: str, workers: int | None = None, cluster: str | None = None
 ) -> list[Outcome]:
-    """Run what is missing or stale, and return each task's outcome in order."""
+    """Run what is missing or stale, and return each task's outcome in order.
+
+    When the disk is full, all that is left fails with one and the same problem. If no task can run, because the
+    model is damaged or the cluster is gone, this raises.
+    """
     workers = count_workers(workers)
-    outcomes: dict[int, Outcome] = {}
-    sizes: dict[int, int] = {}
-    for index, task in enumerate(tasks):
-        try:
-            if task.is_up_to_date():
-                outcomes[index] = Outcome("up to date")
-            else:
-                sizes[index] = task.path.stat().st_size
-        except Exception as error:
-            outcomes[index] = _failure(task, error)
+    if cluster is not None:
+        require_extra("cluster", "distributed", "Running on a cluster")
+    outcomes, weights = _check(tasks)
+    with progress(description, sum(weights.values())) as advance:
+        ledger = Ledger(weights, advance)
+        if weights and cluster is not None:
+            from wildear.survey.cluster import run_on_cluster
 
-    total = sum(sizes.values())
-    interrupted = threading.Event()
-    with progress(description, total) as advance_bar, single_threaded_blas():
-
-        def run(index: int, threads: int) -> None:
-            left = 1.0
-
-            def advance(share: float) -> None:
-                nonlocal left
-                if interrupted.is_set():
-                    raise CancelledError
-                left -= share
-                advance_bar(share * sizes[index])
-
-            try:
-                outcomes[index] = Outcome("done", result=tasks[index].run(threads=threads, advance=advance))
-            except Exception as error:
-                outcomes[index] = _failure(tasks[index], error)
-            advance_bar(left * sizes[index])
-
-        # A recording that would leave the other cores idle at the end gets all of them.
-        large = [index for index, size in sizes.items() if size * 2 * workers > total]
-        for index in large:
-            run(index, workers)
-        with ThreadPoolExecutor(workers) as pool:
-            try:
-                list(pool.map(lambda index: run(index, 1), [index for index in sizes if index not in large]))
-            finally:
-                interrupted.set()
+            run_on_cluster(tasks, ledger, cluster)
+        elif weights:
+            run_locally(tasks, ledger, workers)
+    if ledger.stopped.is_set():
+        outcomes |= dict.fromkeys(weights, Outcome("failed", DISK_FULL))
+    outcomes |= ledger.outcomes
     return [outcomes[index] for index in range(len(tasks))]
 
 
-def _failure(task: Task, error: Exception) -> Outcome:
-    """Whatever went wrong with one recording, the rest of the season still gets done."""
-    if isinstance(error, WildearError):
-        return Outcome("failed", str(error))
-    return Outcome("failed", f"{task.path} failed ({type(error).__name__}: {error}).")
+def _check(tasks: Sequence[Task]) -> tuple[dict[int, Outcome], dict[int, int]]:
+    """The outcomes of tasks that are not to be run, and the weights of those that are."""
+    outcomes, weights = {}, {}
+    with progress("Checking", len(tasks)) as advance:
+        for index, task in enumerate(tasks):
+            try:
+                if task.is_up_to_date():
+                    outcomes[index] = Outcome("up to date")
+                else:
+                    weights[index] = task.path.stat().st_size + FIXED_WEIGHT
+            except Exception as error:
+                outcomes[index] = failure(task, error)
+            advance(1)
+    return outcomes, weights

@@ -49,12 +49,13 @@ class Job:
         residual: bool,
         report: bool,
         overwrite: bool,
+        device: str,
     ) -> Job:
         if report:
             from wildear.workflows.report.page import check_report
 
             check_report(folder, overwrite=overwrite)
-        denoiser = soften(load_denoiser(model), strength=strength, max_attenuation=max_attenuation)
+        denoiser = soften(load_denoiser(model, device=device), strength=strength, max_attenuation=max_attenuation)
         description = f"model {denoiser.name} ({model_fingerprint(model)}), strength {strength:g}"
         if max_attenuation is not None:
             description += f", at most {max_attenuation:g} dB"
@@ -131,11 +132,14 @@ def denoise_files(
     report: bool = False,
     overwrite: bool = False,
     workers: int | None = None,
+    cluster: str | None = None,
+    device: str = "auto",
 ) -> pd.DataFrame:
     """Denoise any mix of files and folders into the folder `output`, as `wildear denoise` does.
 
     The options are those of `denoise`. `residual` also writes what was removed, as `a.residual.wav`, `report`
     writes `report.html` to look at and listen to, and `overwrite` replaces files that wildear did not write.
+    `cluster` is the address of a Dask scheduler to run on, and `device` is as for `load_denoiser`.
     Returns a row a recording, with `path`, `output`, `status` (done, up to date or failed) and `problem`: a recording
     that fails does not stop the others, and raises nothing.
     """
@@ -149,17 +153,18 @@ def denoise_files(
         residual=residual,
         report=report,
         overwrite=overwrite,
+        device=device,
     )
-    return pd.DataFrame(run_job(job, inputs, workers=workers), dtype="string")
+    return pd.DataFrame(run_job(job, inputs, workers=workers, cluster=cluster), dtype="string")
 
 
-def run_job(job: Job, inputs: Inputs, *, workers: int | None) -> list[dict[str, str | None]]:
+def run_job(job: Job, inputs: Inputs, *, workers: int | None, cluster: str | None) -> list[dict[str, str | None]]:
     """The rows of `denoise_files`, without pandas."""
     tasks = [DenoiseTask(job, found) for found in find_originals(inputs, exclude=job.folder)]
     check_outputs([(task.path, output) for task in tasks for output in task.outputs])
     make_folder(job.folder)
-    with sweeping({task.outputs[0].parent for task in tasks}):
-        outcomes = run_tasks(tasks, description="Denoising", workers=workers)
+    with sweeping({task.outputs[0].parent for task in tasks}, root=job.folder):
+        outcomes = run_tasks(tasks, description="Denoising", workers=workers, cluster=cluster)
     rows = [
         {
             "path": str(task.found.relative),

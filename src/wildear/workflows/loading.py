@@ -15,6 +15,7 @@ from wildear.errors import WildearError, require_training
 from wildear.models.card import CARD_FILE, GRAPH_FILE, WEIGHTS_FILE, read_card
 from wildear.models.catalogue import DEFAULT, DEFAULT_FOLDER, GATE, NAMES, PUBLISHED, Published
 from wildear.models.download import cache_folder, download, file_digest
+from wildear.models.session import check_device
 from wildear.version import __version__
 
 if TYPE_CHECKING:
@@ -24,8 +25,12 @@ Model = str | os.PathLike[str]
 FINGERPRINT_DIGITS = 12
 
 
-def load_denoiser(name_or_path: Model = DEFAULT) -> Denoiser:
-    """Load a denoiser by a name that `wildear models` lists, from a model folder, or from a checkpoint file."""
+def load_denoiser(name_or_path: Model = DEFAULT, *, device: str = "auto") -> Denoiser:
+    """Load a denoiser by a name that `wildear models` lists, from a model folder, or from a checkpoint file.
+
+    `device` is auto, cpu or cuda. With auto, Demucs and CleanUNet use a GPU if there is one, and the rest the CPU.
+    """
+    check_device(device)
     if name_or_path == GATE:
         from wildear.denoising.gate import Gate
 
@@ -37,10 +42,10 @@ def load_denoiser(name_or_path: Model = DEFAULT) -> Denoiser:
     if card.architecture == "mask":
         from wildear.denoising.mask import MaskDenoiser
 
-        return MaskDenoiser(folder)
+        return MaskDenoiser(folder, device=device)
     from wildear.denoising.waveform import WaveformDenoiser
 
-    return WaveformDenoiser(folder)
+    return WaveformDenoiser(folder, device=device)
 
 
 def as_denoiser(model: Model | Denoiser) -> Denoiser:

@@ -14,6 +14,8 @@ from wildear.recordings.chunks import Layout
 from wildear.recordings.pcm import PcmFormat
 from wildear.recordings.recording import Recording, no_audio, unreadable
 
+DESCRIPTION_BYTES = 64
+
 
 @dataclass(eq=False)
 class Uncompressed(Recording):
@@ -42,7 +44,7 @@ def open_uncompressed(path: Path, file: BinaryIO, layout: Layout) -> Uncompresse
     description = layout.first(b"fmt " if layout.is_wav else b"COMM")
     if not description or not layout.audio:
         raise unreadable(path, "has a damaged header that leads to no audio")
-    body = description.read(file)
+    body = description.read(file, DESCRIPTION_BYTES)
     sound = headers.parse_fmt(body) if layout.is_wav else headers.parse_comm(body, layout.form)
     if not sound:
         return None

@@ -41,7 +41,7 @@ def encode(path: Path, sound: PcmFormat, blocks: list[flac.Block]) -> Iterator[C
         raise WildearError(f"FLAC cannot hold {sound.channels} channel(s) at {sound.rate} Hz: use WAV.")
     # libsndfile reports no reason when it cannot create a file, and Python does.
     path.touch()
-    with _write_errors():
+    with _write_errors(path):
         file = Stream(path, "w", sound.rate, sound.channels, sound.pcm.name, format="FLAC")
         # libsndfile writes only a few kinds of tag. A comment of the right length holds the place of the real blocks.
         file.comment = "-" * len(flac.pack_blocks(blocks))
@@ -49,17 +49,17 @@ def encode(path: Path, sound: PcmFormat, blocks: list[flac.Block]) -> Iterator[C
     def write(block: Floats) -> None:
         # Whole numbers pass through libsndfile unchanged, counted from the top bit.
         steps = sound.pcm.quantize(block).astype(np.int32, copy=False) << (32 - 8 * sound.pcm.width)
-        with _write_errors():
+        with _write_errors(path):
             file.write(steps)
 
     try:
         yield write
     finally:
-        with _write_errors():
+        with _write_errors(path):
             file.close()
     # A failure to write the last frame, which happens on closing, goes unreported.
     if not open_libsndfile(path):
-        raise _failure()
+        raise _failure(path)
     _replace_blocks(path, blocks)
 
 
@@ -71,13 +71,19 @@ def _replace_blocks(path: Path, blocks: list[flac.Block]) -> None:
         file.write(flac.pack_blocks([*blocks, padding]))
 
 
-def _failure() -> OSError:
+def _failure(path: Path) -> OSError:
+    """libsndfile does not say why a write failed, so one more is tried."""
+    try:
+        with path.open("ab") as file:
+            file.write(bytes(1 << 20))
+    except OSError as error:
+        return error
     return OSError(errno.EIO, "the disk may be full")
 
 
 @contextmanager
-def _write_errors() -> Iterator[None]:
+def _write_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except (soundfile.LibsndfileError, AssertionError) as error:  # soundfile asserts that all frames were written
-        raise _failure() from error
+        raise _failure(path) from error

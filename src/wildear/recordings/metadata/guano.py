@@ -5,9 +5,11 @@ from datetime import datetime
 from wildear.recordings.metadata.stored import Stored, text
 from wildear.recordings.metadata.timestamps import parse_timestamp
 
+MOST_LINES = 4096
+
 
 def fields(stored: Stored) -> dict[str, str]:
-    lines = (line.partition(b":") for line in stored.chunk(b"guan").split(b"\n"))
+    lines = (line.partition(b":") for line in stored.chunk(b"guan").split(b"\n", MOST_LINES)[:MOST_LINES])
     return {text(key): text(value) for key, colon, value in lines if colon}
 
 

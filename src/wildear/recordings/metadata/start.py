@@ -20,8 +20,8 @@ class Start:
         return self.time.tzinfo is not None
 
 
-def find_start(path: Path, stored: Stored) -> Start | None:
-    """Take the most trusted source, or a lesser one that gives the same clock time and adds its zone."""
+def stored_starts(stored: Stored) -> list[Start]:
+    """What the file itself says, the most trusted source first."""
     times = {
         "GUANO": guano.start(stored),
         "wamd": wamd.start(stored),
@@ -29,7 +29,12 @@ def find_start(path: Path, stored: Stored) -> Start | None:
         "RecordingStart tag": next(map(parse_timestamp, stored.values("recordingstart")), None),  # Frontier Labs
         "bext": bext.start(stored),
     }
-    starts = [Start(time, source) for source, time in times.items() if time]
+    return [Start(time, source) for source, time in times.items() if time]
+
+
+def find_start(path: Path, stored: Stored) -> Start | None:
+    """Take the most trusted source, or a lesser one that gives the same clock time and adds its zone."""
+    starts = stored_starts(stored)
     if outside := _from_outside(path):
         starts.append(outside)
     if not starts:

@@ -2,14 +2,13 @@
 
 import io
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
 from wildear.recordings import flac
-from wildear.recordings.chunks import HEADER, Layout, pack, read_layout
+from wildear.recordings.chunks import HEADER, MOST_CHUNKS, Layout, pack, read_layout
 from wildear.recordings.recording import Recording, Tags, unreadable
-
-LARGEST_CHUNK = 1 << 26  # anything larger is no metadata, and must not fill the memory
 
 INFO_TAGS = {
     b"INAM": "title",
@@ -65,7 +64,7 @@ def info_fields(body: bytes) -> list[tuple[bytes, bytes]]:
     fields = []
     stream = io.BytesIO(body)
     if stream.read(4) == b"INFO":
-        while len(header := stream.read(HEADER)) == HEADER:
+        while len(fields) < MOST_CHUNKS and len(header := stream.read(HEADER)) == HEADER:
             size = int.from_bytes(header[4:], "little")
             fields.append((header[:4], stream.read(size).split(b"\0")[0]))
             if size % 2 and body.startswith(b"\0", stream.tell()):
@@ -78,13 +77,16 @@ def info_body(fields: list[tuple[bytes, str]]) -> bytes:
 
 
 def _from_chunks(file: BinaryIO, layout: Layout) -> Stored:
-    chunks = [
-        (chunk.name, b"" if chunk is layout.audio else chunk.read(file))
-        for chunk in layout.chunks
-        if chunk is layout.audio or (chunk.size <= LARGEST_CHUNK and chunk.name not in (b"data", b"SSND"))
-    ]
+    chunks, room = [], flac.MOST_METADATA
+    for chunk in layout.chunks:
+        if chunk is layout.audio:
+            chunks.append((chunk.name, b""))
+        elif chunk.size <= room and chunk.name not in (b"data", b"SSND"):
+            chunks.append((chunk.name, chunk.read(file)))
+            room -= chunk.size
     if layout.is_wav:
-        fields, keys = [field for name, body in chunks if name == b"LIST" for field in info_fields(body)], INFO_TAGS
+        lists = (field for name, body in chunks if name == b"LIST" for field in info_fields(body))
+        fields, keys = list(islice(lists, MOST_CHUNKS)), INFO_TAGS
     else:
         fields, keys = chunks, AIFF_TAGS
     return Stored(layout, chunks, [], [(keys[name], text(value)) for name, value in fields if name in keys])

@@ -3,6 +3,7 @@
 import io
 from datetime import datetime
 
+from wildear.recordings.chunks import MOST_CHUNKS
 from wildear.recordings.metadata.stored import Stored, text
 from wildear.recordings.metadata.timestamps import parse_timestamp
 
@@ -12,7 +13,9 @@ SERIAL, START, TIME_EXPANSION = 2, 5, 15
 def records(stored: Stored) -> dict[int, bytes]:
     stream = io.BytesIO(stored.chunk(b"wamd"))
     found = {}
-    while len(header := stream.read(6)) == 6:
+    for _ in range(MOST_CHUNKS):
+        if len(header := stream.read(6)) < 6:
+            break
         found[int.from_bytes(header[:2], "little")] = stream.read(int.from_bytes(header[2:], "little"))
     return found
 

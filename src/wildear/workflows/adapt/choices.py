@@ -44,7 +44,7 @@ def load_teacher(name: str, time_scaled: bool) -> Teacher:
 
     if name == "none":
         return targets.no_teacher
-    teacher = targets.plain(NoiseReduce() if name == "noisereduce" else load_denoiser(name))
+    teacher = targets.plain(NoiseReduce() if name == "noisereduce" else load_denoiser(name, device="cpu"))
     return targets.time_scaled(teacher) if time_scaled else teacher
 
 

@@ -5,8 +5,9 @@ from pathlib import Path
 from wildear.denoising.grid import apparent_rate
 from wildear.errors import WildearError, warn
 from wildear.learning.denoiser.material import Material
-from wildear.learning.denoiser.pieces import Piece, list_pieces, recordings_of
-from wildear.learning.denoiser.recipe import Recipe, Source
+from wildear.learning.denoiser.recipe import Recipe
+from wildear.learning.pieces import Piece, list_pieces, recordings_of
+from wildear.learning.settings import Source
 from wildear.recordings.find import Inputs, as_paths
 from wildear.survey.outputs import find_originals
 

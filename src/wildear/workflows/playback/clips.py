@@ -59,7 +59,9 @@ class Clip:
 
     def is_up_to_date(self) -> bool:
         """Raises if a file that is not ours to replace is in the way."""
-        current = [self._current_note(path) == self._note(kind) for kind, path in self.files.items()]
+        current = [
+            (self._current_note(path) or "").startswith(self._description(kind)) for kind, path in self.files.items()
+        ]
         return all(current)
 
     def recall_levels(self) -> None:
@@ -90,8 +92,11 @@ class Clip:
         return {kind: fade(sounds[kind], frames) for kind in self.files}
 
     def _note(self, kind: str) -> str:
+        return f"{self._description(kind)} {self.stamp}"
+
+    def _description(self, kind: str) -> str:
         measured = f"call at {self.levels.call:.2f} dB, peak {self.levels.peak:.2f} dB, " if self.levels else ""
-        return f"{NOTE_PREFIX}{kind}, {self.job.description}, {measured}gain {self.gain_db:.2f} dB {self.stamp}"
+        return f"{NOTE_PREFIX}{kind}, {self.job.description}, {measured}gain {self.gain_db:.2f} dB"
 
     def _current_note(self, path: Path) -> str | None:
         if not path.exists():

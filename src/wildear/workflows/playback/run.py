@@ -52,6 +52,8 @@ def denoise_selections(
     report: bool = False,
     overwrite: bool = False,
     workers: int | None = None,
+    cluster: str | None = None,
+    device: str = "auto",
 ) -> pd.DataFrame:
     """Write each annotated call as a denoised clip, with a raw twin, a noise-only control and a manifest.
 
@@ -83,10 +85,13 @@ def denoise_selections(
         residual=residual,
         report=report,
         overwrite=overwrite,
+        device=device,
     )
     paths = as_paths(selections)
     return pd.DataFrame(
-        run_selections(job, inputs, paths, level=level, margin=margin, label_column=label_column, workers=workers)
+        run_selections(
+            job, inputs, paths, level=level, margin=margin, label_column=label_column, workers=workers, cluster=cluster
+        )
     )
 
 
@@ -99,6 +104,7 @@ def run_selections(
     margin: float | None,
     label_column: str | None,
     workers: int | None,
+    cluster: str | None,
 ) -> list[Row]:
     """The rows of `denoise_selections`, without pandas."""
     margin = MARGIN if margin is None else float(margin)
@@ -114,12 +120,13 @@ def run_selections(
     check_manifest(job.folder, calls, overwrite=job.overwrite)
     make_folder(job.folder)
 
-    planned = run_tasks(plans, description="Measuring", workers=workers)
+    planned = run_tasks(plans, description="Measuring", workers=workers, cluster=cluster)
+    plans = [outcome.result or plan for plan, outcome in zip(plans, planned, strict=True)]
     if level is not None:
         _match_levels([clip for plan in plans for clip in plan.clips], level)
     writes = [WriteTask(plan) for plan in plans]
-    with sweeping({output.parent for output in outputs}):
-        written = run_tasks(writes, description="Denoising", workers=workers)
+    with sweeping({output.parent for output in outputs}, root=job.folder):
+        written = run_tasks(writes, description="Denoising", workers=workers, cluster=cluster)
     rows = [
         row
         for task, first, second in zip(writes, planned, written, strict=True)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Self
 
 from wildear.errors import WildearError
 from wildear.recordings.find import Found
@@ -33,7 +34,7 @@ class PlanTask:
     def is_up_to_date(self) -> bool:
         return False
 
-    def run(self, *, threads: int, advance: Callable[[float], None]) -> None:
+    def run(self, *, threads: int, advance: Callable[[float], None]) -> Self:
         recording = open_recording(self.path)
         cutter = Cutter(recording, [call.event for call in self.calls], margin=self.margin)
         cuts = {}
@@ -60,6 +61,7 @@ class PlanTask:
                     "so no gain brings it to the level: delete it from the table."
                 )
         self.clips = [clip for clip in clips if clip.call not in self.problems]
+        return self  # a worker fills in a copy
 
 
 @dataclass
