@@ -11,7 +11,7 @@ from sounds import chirps, in_noise, write_noisy
 import wildear
 from wildear.dsp.metrics import si_sdr
 from wildear.learning.denoiser import rounds
-from wildear.learning.denoiser.pieces import recordings_of
+from wildear.learning.pieces import recordings_of
 from wildear.learning.denoiser.recipe import Recipe, Source
 from wildear.models.card import read_card
 

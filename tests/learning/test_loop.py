@@ -44,6 +44,7 @@ def test_it_learns_and_an_interrupted_run_ends_the_same(tmp_path, monkeypatch, n
     assert state.history[0]["score"] < -1 and state.best_score > -0.1
 
     monkeypatch.setattr(loop, "SAVE_SECONDS", -1)
+    monkeypatch.setattr(loop, "LEAST_WORK_A_SAVE", -1)
     with pytest.raises(KeyboardInterrupt):
         train(tmp_path / "resumed", Line(fail_at=41), name)
     resumed, _ = train(tmp_path / "resumed", objective := Line(), name)

@@ -5,7 +5,7 @@ from sounds import chirps, in_noise, level_db
 from wildear.denoising.grid import Grid
 from wildear.dsp.mixing import equalise
 from wildear.errors import WildearWarning
-from wildear.learning.denoiser.corpus import Clip, Excerpt, Pool, Spot, favour_loudest, store
+from wildear.learning.corpus import Clip, Excerpt, Pool, Spot, favour_loudest, store
 from wildear.learning.denoiser.recipe import HELD_OUT_REMIX
 from wildear.learning.denoiser.remix import Remixer
 from wildear.learning.denoiser.stretches import call_free

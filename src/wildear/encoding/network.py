@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from wildear.dsp.salience import salience
 from wildear.dsp.types import Floats
 from wildear.encoding.encoder import Encoder
 from wildear.encoding.front_ends import FRAME_RATE, RATE, network_input
@@ -70,6 +71,14 @@ class NetworkEncoder(Encoder):
         if self.with_spectrum:
             layers.insert(0, inputs[::2])
         return np.concatenate(layers, axis=1)
+
+    def emphasis(self, samples: Floats, frames: Floats) -> Floats | None:
+        """Calls count for more than the pauses between them, so a vector says what called and not how often."""
+        if self.pooling == "last":
+            return None
+        if self.with_spectrum:
+            return salience(frames[:, : self.dimensions.get("bands", 80)])
+        return salience(network_input("whisper", {}, samples)[::2][: len(frames)])
 
     def run(self, samples: Floats, layers: tuple[int, ...]) -> tuple[Floats, list[Floats]]:
         """The network's input, and the `(frames, width)` outputs of these layers."""

@@ -3,7 +3,8 @@
 import itertools
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
@@ -11,6 +12,7 @@ from typing import Any, Protocol
 import numpy as np
 import torch
 from accelerate import Accelerator
+from accelerate.utils import send_to_device
 from numpy.random import Generator
 from torch import Tensor, nn
 from torch.utils.data import DataLoader, Dataset
@@ -24,16 +26,17 @@ from wildear.progress import progress
 
 Batch = dict[str, Any]
 SAVE_SECONDS = 30
+LEAST_WORK_A_SAVE = 20  # a large network trains this many times as long as it takes to save
 VALIDATIONS = 6
 
 
 class Objective(Protocol):
     """Losses belong here, and not to networks."""
 
-    def loss(self, network: Callable[[Tensor], Tensor], batch: Batch) -> Tensor: ...
+    def loss(self, network: Callable[[Any], Any], batch: Batch) -> Tensor: ...
 
-    def score(self, network: Callable[[Tensor], Tensor]) -> float:
-        """How well the network does on held-out data; higher is better."""
+    def score(self, network: Callable[[Any], Any]) -> float | Mapping[str, float]:
+        """How well the network does on held-out data; higher is better. Or that as `score`, among other figures."""
         ...
 
 
@@ -67,10 +70,15 @@ def fit(
     settings: Optimiser,
     budget: Budget,
     checkpoint: Path,
+    accumulate: int = 1,
+    validations: int = VALIDATIONS,
     workers: int | None = None,
     description: str = "Training",
 ) -> RunState:
-    """Train, or go on from `checkpoint`, and leave in `network` the weights that scored best on held-out data."""
+    """Train, or go on from `checkpoint`, and leave in `network` the weights that scored best on held-out data.
+
+    A step follows the mean gradient of `accumulate` batches on each process.
+    """
     accelerator = make_accelerator()
     network.to(accelerator.device)
     optimiser = make_optimiser(network, settings)
@@ -81,20 +89,28 @@ def fit(
     def validate() -> None:
         network.eval()
         with torch.no_grad():
-            state.record(objective.score(lambda inputs: network(inputs.to(accelerator.device))), network)
+            score = objective.score(lambda inputs: network(send_to_device(inputs, accelerator.device)))
+        state.record(score if isinstance(score, Mapping) else {"score": score}, network)
         network.train()
 
     if not state.history:
         validate()
     spent = budget.spent(state)
-    saved = tick = time.monotonic()
+    tick = time.monotonic()
+    next_save = tick + SAVE_SECONDS
     with shared_cores(accelerator, workers) as workers, progress(description, 1.0) as advance:
-        loaded = _load(batches, state.step, accelerator, workers)
+        loaded = _load(batches, state.step * accumulate, accelerator, workers)
         advance(spent)
         while spent < 1:
-            loss = objective.loss(prepared, next(loaded))
-            accelerator.backward(loss)
-            if not math.isfinite(loss.item() + clip_gradients(network, settings)):
+            # Dropout too must be the same after resuming.
+            torch.manual_seed(hash((*batches.seed, state.step, accelerator.process_index)))
+            loss = 0.0
+            for left in reversed(range(accumulate)):
+                with accelerator.no_sync(prepared) if left else nullcontext():
+                    part = objective.loss(prepared, next(loaded)) / accumulate
+                    accelerator.backward(part)
+                loss += part.item()
+            if not math.isfinite(loss + clip_gradients(network, settings)):
                 raise WildearError(
                     f"The loss turned NaN at step {state.step + 1}: lower the recipe's learning rate "
                     f"({settings.learning_rate:g}), and train into a new folder."
@@ -107,29 +123,30 @@ def fit(
 
             # Every process must agree on the time, or one would stop before the others.
             tick, took = (now := time.monotonic()), torch.tensor(now - tick, device=accelerator.device)
-            state.advance(loss.item(), accelerator.reduce(took, "mean").item())
+            state.advance(loss, accelerator.reduce(took, "mean").item())
             spent, before = budget.spent(state), spent
             advance(spent - before)
-            if int(spent * VALIDATIONS) > int(before * VALIDATIONS):
+            if int(spent * validations) > int(before * validations):
                 validate()
-            if accelerator.is_main_process and (spent == 1 or now - saved > SAVE_SECONDS):
+            if accelerator.is_main_process and (spent == 1 or now > next_save):
+                began = time.monotonic()
                 save_state(checkpoint, state, network, optimiser)
-                saved = now
+                next_save = now + max(SAVE_SECONDS, LEAST_WORK_A_SAVE * (time.monotonic() - began))
     network.cpu().load_state_dict(state.best_weights)
     accelerator.wait_for_everyone()
     return state
 
 
-def _load(batches: SeededBatches, step: int, accelerator: Accelerator, workers: int) -> Iterator[Batch]:
+def _load(batches: SeededBatches, done: int, accelerator: Accelerator, workers: int) -> Iterator[Batch]:
     processes = accelerator.num_processes
     loader = DataLoader(
         batches,
         batch_size=None,
-        sampler=itertools.count(step * processes + accelerator.process_index, processes),
+        sampler=itertools.count(done * processes + accelerator.process_index, processes),
         num_workers=workers,
         multiprocessing_context="spawn" if workers else None,
         generator=torch.Generator(),  # leaves the global one alone
         prefetch_factor=6 if workers else None,
     )
     for batch in loader:
-        yield {key: each.to(accelerator.device) if isinstance(each, Tensor) else each for key, each in batch.items()}
+        yield send_to_device(batch, accelerator.device)

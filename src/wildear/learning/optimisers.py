@@ -9,11 +9,15 @@ from wildear.learning.settings import Optimiser
 WARM_UP_STEPS = 30
 DECAY_SHARE = 0.7
 CYCLE_PEAK, CYCLE_FLOOR = 0.3, 0.04
+TRIANGLE_PEAK = 0.08
 
 
 def make_optimiser(network: nn.Module, settings: Optimiser) -> torch.optim.Optimizer:
-    kind = Muon if settings.name == "muon" else torch.optim.AdamW
-    return kind(network.parameters(), lr=settings.learning_rate, weight_decay=settings.weight_decay)
+    options = {"lr": settings.learning_rate, "weight_decay": settings.weight_decay}
+    if settings.name == "muon":
+        return Muon(network.parameters(), **options)
+    adam = settings.model_dump(include={"betas", "eps"})
+    return torch.optim.AdamW(network.parameters(), **options, **adam, fused=True)
 
 
 def learning_rate(settings: Optimiser, step: int, spent: float) -> float:
@@ -21,6 +25,11 @@ def learning_rate(settings: Optimiser, step: int, spent: float) -> float:
     if settings.schedule == "cyclic":
         height = min(spent / CYCLE_PEAK, (1 - spent) / (1 - CYCLE_PEAK))
         return settings.learning_rate * (CYCLE_FLOOR + (1 - CYCLE_FLOOR) * height)
+    if settings.schedule == "constant":
+        return settings.learning_rate
+    if settings.schedule == "triangle":
+        peak = settings.warm_up or TRIANGLE_PEAK
+        return settings.learning_rate * min(spent / peak, (1 - spent) / (1 - peak))
     return settings.learning_rate * min((step + 1) / WARM_UP_STEPS, 1, (1 - spent) / DECAY_SHARE)
 
 

@@ -2,6 +2,7 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 
@@ -29,8 +30,9 @@ class RunState:
         weight = max(1 / self.step, 0.01)
         self.recent_loss = (1 - weight) * (self.recent_loss or 0.0) + weight * loss
 
-    def record(self, score: float, network: nn.Module) -> None:
-        self.history.append({"step": self.step, "loss": self.recent_loss, "score": score})
+    def record(self, figures: Mapping[str, float], network: nn.Module) -> None:
+        score = figures["score"]
+        self.history.append({"step": self.step, "loss": self.recent_loss, **figures})
         if self.best_score is None or score >= self.best_score:
             self.best_score = score
             self.best_weights = {key: value.detach().cpu().clone() for key, value in network.state_dict().items()}

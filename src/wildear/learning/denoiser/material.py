@@ -18,11 +18,11 @@ from wildear.dsp.synthetic_calls import synthetic_call
 from wildear.dsp.synthetic_noise import synthetic_noise
 from wildear.dsp.types import Floats
 from wildear.errors import WildearError, warn
-from wildear.learning.denoiser.corpus import Clip, Excerpt, Pool, Spot, favour_loudest, store
-from wildear.learning.denoiser.pieces import Piece
+from wildear.learning.corpus import Clip, Excerpt, Pool, Spot, favour_loudest, store
 from wildear.learning.denoiser.recipe import Recipe
 from wildear.learning.denoiser.stretches import call_free
 from wildear.learning.denoiser.targets import ALREADY_CLEAN_DB, Teacher, call_spots, plain, removed_db
+from wildear.learning.pieces import Piece
 
 SYNTHETIC = "<synthetic>"
 EXCERPT_SECONDS = 4
@@ -81,7 +81,7 @@ class Material:
 
     def impulse_pool(self) -> Pool:
         def clips(piece: Piece) -> list[Clip]:
-            return [Clip(samples, piece.rate, [Spot(0)], piece.source.name) for samples in _readable(piece)]
+            return [Clip(samples, piece.rate, [Spot(0)], piece.source.name) for samples in piece.readable()]
 
         return Pool(self.folder, store(self.folder, "impulses", self.impulses, clips), _weights(self.impulses))
 
@@ -120,7 +120,7 @@ class Material:
     def _recorded(self, piece: Piece) -> list[tuple[Floats, int]]:
         """The piece as its teacher gets it, and its rate."""
         rate = piece.rate if self.recipe.architecture == "mask" else max(self.rates)
-        recorded = [resample(peak_normalise(samples), piece.rate, rate) for samples in _readable(piece)]
+        recorded = [resample(peak_normalise(samples), piece.rate, rate) for samples in piece.readable()]
         if lowest := piece.source.lowest_hz:
             recorded = [equalise(samples, rate, [lowest / 2, lowest], [-50, 0]) for samples in recorded]
         return [(samples, rate) for samples in recorded if len(samples)]
@@ -151,7 +151,7 @@ class Material:
         usual = self.calls[0] if not self.recipe.rates else None
         rate = piece.rate * (self._heard_rate(usual) / usual.rate if usual else 1)
         clips = []
-        for samples in _readable(piece):
+        for samples in piece.readable():
             sounding = np.flatnonzero(np.abs(samples - np.median(samples)) > PADDING_LEVEL * np.abs(samples).max())
             clips.append(_noise_clip(samples[sounding[0] : sounding[-1] + 1], rate, piece))
         return clips
@@ -166,13 +166,3 @@ def _noise_clip(samples: Floats, rate: float, piece: Piece) -> Clip:
     centres = range(min(len(samples), hop) // 2, len(samples), hop)
     weight = min(len(samples) / hop, 1)
     return Clip(samples, rate, [Spot(centre, weight) for centre in centres], piece.source.name, piece.held_out)
-
-
-def _readable(piece: Piece) -> list[Floats]:
-    """The piece's samples; nothing if they are constant, or if the file turns out to be corrupt there."""
-    try:
-        samples = piece.read()
-    except WildearError as error:
-        warn(f"Left out of training: {error}")
-        return []
-    return [samples] if len(samples) and np.ptp(samples) > 0 else []

@@ -4,26 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
-from wildear.learning.settings import Optimiser, Settings
-
-Share = Annotated[float, Field(ge=0, le=1)]
-Speed = Annotated[float, Field(ge=1, le=8)]
-
-
-class Source(Settings):
-    """Recordings that are sampled as one group. Paths are relative to the command's input folder."""
-
-    path: str
-    """A folder, a recording, or a CSV with a `path` column."""
-    where: dict[str, list[str]] = {}
-    """Keeps the CSV's rows that have one of these values in each of these columns."""
-    weight: PositiveFloat = 1.0
-    lowest_hz: NonNegativeFloat = 0.0
-    """No call lies below this, so rumble there is cut before the teacher can mistake it for one."""
-
-    @property
-    def name(self) -> str:
-        return f"{self.path} {self.where}"
+from wildear.learning.settings import Optimiser, Settings, Share, Source, Speed
 
 
 class Remix(Settings):

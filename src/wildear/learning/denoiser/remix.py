@@ -21,7 +21,7 @@ from wildear.dsp.mixing import (
 )
 from wildear.dsp.resampling import fit_length, resample
 from wildear.dsp.types import Floats
-from wildear.learning.denoiser.corpus import Pool
+from wildear.learning.corpus import Pool
 from wildear.learning.denoiser.recipe import Remix
 
 ATTEMPTS = 20

@@ -12,7 +12,7 @@ from torch import nn
 from wildear.denoising.mask import MaskDenoiser
 from wildear.denoising.protocol import Denoiser
 from wildear.denoising.waveform import WaveformDenoiser
-from wildear.learning.denoiser.corpus import Pool
+from wildear.learning.corpus import Pool
 from wildear.learning.denoiser.material import Material
 from wildear.learning.denoiser.objectives import Batches, Denoising
 from wildear.learning.denoiser.recipe import HELD_OUT_REMIX

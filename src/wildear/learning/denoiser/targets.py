@@ -9,7 +9,7 @@ from wildear.dsp.excerpts import excerpt_centres, span_around
 from wildear.dsp.metrics import decibels, energy
 from wildear.dsp.resampling import change_speed, fit_length
 from wildear.dsp.types import Floats
-from wildear.learning.denoiser.corpus import Spot
+from wildear.learning.corpus import Spot
 
 Teacher = Callable[[Floats, int], Floats]
 

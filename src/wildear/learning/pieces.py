@@ -15,7 +15,7 @@ from wildear.annotations.spreadsheet import read_csv
 from wildear.denoising.grid import apparent_rate
 from wildear.dsp.types import Floats
 from wildear.errors import WildearError, warn
-from wildear.learning.denoiser.recipe import Source
+from wildear.learning.settings import Source
 from wildear.recordings.find import Found, find_recordings
 from wildear.recordings.reader import Recording, open_recording
 
@@ -43,6 +43,15 @@ class Piece:
         recording = open_recording(self.path, quiet=True)  # damage was reported when the piece was listed
         samples = recording.read(self.start, self.end)[:, self.channel]
         return np.asarray(samples - samples.mean(), np.float32)
+
+    def readable(self) -> list[Floats]:
+        """Its samples; nothing if they are constant, or if the file turns out to be corrupt there."""
+        try:
+            samples = self.read()
+        except WildearError as error:
+            warn(f"Left out of training: {error}")
+            return []
+        return [samples] if len(samples) and np.ptp(samples) > 0 else []
 
 
 def recordings_of(source: Source, root: Path) -> list[Found]:

@@ -1,0 +1,107 @@
+"""Training an encoder without labels."""
+
+import os
+import shutil
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from wildear.encoding.views import View
+from wildear.errors import require_training, warn
+from wildear.models.card import WEIGHTS_FILE, WORK_FOLDER, read_card
+from wildear.recordings.find import Inputs, as_paths
+from wildear.recordings.identity import content_digest
+
+PathLike = str | os.PathLike[str]
+CURVES_FILE = "training.png"
+
+
+@dataclass(frozen=True)
+class Pretrained:
+    model: Path
+    stages: list[dict[str, Any]]
+    """A row a stage: its steps and seconds, and its held-out loss and masked accuracy before and after."""
+
+
+def pretrain(
+    inputs: Inputs,
+    output: PathLike,
+    *,
+    size: str | None = None,
+    start_from: PathLike | None = None,
+    teacher: PathLike | None = None,
+    units: PathLike | None = None,
+    units_layer: int | None = None,
+    stages: int | None = None,
+    minutes: float | None = None,
+    steps: int | None = None,
+    batch_seconds: float | None = None,
+    slow: float | None = None,
+    speed_up: float | None = None,
+    seed: int | None = None,
+    recipe: PathLike | None = None,
+    overwrite: bool = False,
+) -> Pretrained:
+    """Train an encoder on these recordings, and save it as the model folder `output`.
+
+    An option that is not given comes from the TOML file `recipe`, or else has the default of `wildear pretrain --help`.
+    Calling again with the same arguments resumes an interrupted run, and returns a finished one at once.
+    Training spawns worker processes, so a script must call this under `if __name__ == "__main__":`.
+    """
+    require_training("Pretraining")
+    from wildear.learning.encoder.curves import plot_curves
+    from wildear.learning.encoder.stages import Run
+    from wildear.learning.encoder_export import save_encoder
+    from wildear.learning.hardware import once, processes
+    from wildear.learning.networks.registry import load_network
+    from wildear.workflows.pretrain.choices import find_encoders, settle, student_card
+    from wildear.workflows.pretrain.gathering import gather
+    from wildear.workflows.training_folder import claim, run_fingerprint
+
+    names = {"start_from": start_from, "teacher": teacher, "units": units}
+    lengths = {"stages": stages, "minutes": minutes, "steps": steps, "batch_seconds": batch_seconds}
+    options = {key: name and os.fspath(name) for key, name in names.items()} | lengths
+    settings = settle(
+        Path(recipe) if recipe else None, options | {"size": size, "units_layer": units_layer, "seed": seed}
+    )
+    folder = Path(output)
+    material = gather(as_paths(inputs), settings, View.of(slow=slow, speed_up=speed_up).speed, folder / WORK_FOLDER)
+    with processes().main_process_first():
+        encoders = find_encoders(settings)
+        card = student_card(settings, encoders[0], folder.resolve().name)
+        weights = [each and content_digest(each / WEIGHTS_FILE) for each in encoders]
+        fingerprint = run_fingerprint(settings, (material.sounds, material.noise), weights)
+        is_finished = claim(folder, fingerprint, overwrite=overwrite and processes().is_main_process)
+    if not is_finished:
+        run = Run(material, card, *encoders)
+        network, history = run.train()
+
+        def publish() -> None:
+            for number in range(1, settings.stages):
+                earlier = run.stage_folder(number)
+                stage = replace(read_card(earlier), name=f"{card.name}-{earlier.name}")
+                save_encoder(load_network(earlier, kind="encoder"), stage, folder / earlier.name)
+            if history:
+                plot_curves(history, folder / CURVES_FILE)
+            record = {"recipe": settings.model_dump(mode="json"), "stages": history, "fingerprint": fingerprint}
+            save_encoder(network, replace(card, training=record), folder)
+            shutil.rmtree(material.folder)
+
+        once(publish)
+    rows = [_summary(number, stage) for number, stage in enumerate(read_card(folder).training["stages"], 1)]
+    if rows and rows[-1]["loss"] >= rows[-1]["loss_before"]:
+        warn(f"The last stage learned nothing, so {folder} holds the weights that it began with: train for longer.")
+    return Pretrained(folder, rows)
+
+
+def _summary(number: int, stage: dict[str, Any]) -> dict[str, Any]:
+    first, best = stage["validations"][0], max(stage["validations"], key=lambda row: row["score"])
+    return {
+        "stage": number,
+        "steps": stage["steps"],
+        "seconds": stage["seconds"],
+        "loss_before": first["held_out_loss"],
+        "loss": best["held_out_loss"],
+        "masked_accuracy_before": first["masked_accuracy"],
+        "masked_accuracy": best["masked_accuracy"],
+    }
