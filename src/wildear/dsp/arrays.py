@@ -33,4 +33,7 @@ def as_audio(samples: ArrayLike, rate: float) -> ArrayAudio:
     given = checked(samples, rate)
     if not given.size:
         raise WildearError("The array holds no samples: give at least one.")
+    if given.dtype.kind in "iu" and given.itemsize <= 4:  # to the scale that the same sound has in a file
+        half = np.float32(2 ** (8 * given.itemsize - 1))
+        given = given.astype(np.float32) / half - (given.dtype.kind == "u")
     return ArrayAudio(given.reshape(len(given), -1).astype(np.float32, copy=False), round(rate))

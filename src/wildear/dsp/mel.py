@@ -7,21 +7,22 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike, NDArray
 
+from wildear.dsp.resampling import fit_length
 from wildear.dsp.types import Floats
 
-Scale = Literal["htk", "slaney"]
+Scale = Literal["htk", "kaldi", "slaney"]
 _SLANEY_KNEE_HZ, _SLANEY_KNEE_MEL, _SLANEY_STEP = 1000.0, 15.0, np.log(6.4) / 27
 
 
 def to_mel(hertz: ArrayLike, scale: Scale = "htk") -> NDArray[np.float64]:
     ratio = np.asarray(hertz, np.float64) / _SLANEY_KNEE_HZ
-    if scale == "htk":
+    if scale != "slaney":
         return np.asarray(1127 * np.log1p(ratio / 0.7))
     return np.asarray(np.minimum(ratio, 1) * _SLANEY_KNEE_MEL + np.log(np.maximum(ratio, 1)) / _SLANEY_STEP)
 
 
 def to_hertz(mels: NDArray[np.float64], scale: Scale = "htk") -> NDArray[np.float64]:
-    if scale == "htk":
+    if scale != "slaney":
         return np.asarray(700 * np.expm1(mels / 1127))
     above = np.exp(np.maximum(mels - _SLANEY_KNEE_MEL, 0) * _SLANEY_STEP)
     return np.asarray(_SLANEY_KNEE_HZ * np.minimum(mels / _SLANEY_KNEE_MEL, 1) * above)
@@ -31,10 +32,12 @@ def to_hertz(mels: NDArray[np.float64], scale: Scale = "htk") -> NDArray[np.floa
 def mel_filters(
     rate: float, size: int, bands: int, *, low_hz: float = 0.0, high_hz: float | None = None, scale: Scale = "htk"
 ) -> Floats:
-    """`(bins, bands)` triangles for an FFT of `size`. HTK's have a peak of one, and Slaney's an equal area."""
+    """`(bins, bands)` triangles for an FFT of `size`. Slaney's have an equal area, and Kaldi's are straight in mels."""
     low, high = to_mel([low_hz, high_hz or rate / 2], scale)
     edges = to_hertz(np.linspace(low, high, bands + 2), scale)
     bins = np.fft.rfftfreq(size, 1 / rate)
+    if scale == "kaldi":
+        bins, edges = to_mel(bins), to_mel(edges)
     filters = np.stack([np.interp(bins, edges[band : band + 3], [0, 1, 0]) for band in range(bands)], axis=1)
     if scale == "slaney":
         filters *= 2 / (edges[2:] - edges[:-2])
@@ -88,11 +91,11 @@ def beans_mfcc(samples: Floats, rate: int) -> Floats:
 
 def kaldi_mfcc(samples: Floats) -> Floats:
     """`(frames, 39)` of 16 kHz sound: 13 cepstra over 25 ms, every 10 ms, with their first and second deltas."""
-    frames = sliding_window_view(samples, 400)[::160]
+    frames = sliding_window_view(fit_length(samples, max(len(samples), 400)), 400)[::160]
     frames = frames - frames.mean(axis=1, keepdims=True)
     emphasised = frames - np.float32(0.97) * np.concatenate([frames[:, :1], frames[:, :-1]], axis=1)
     povey = (np.hanning(400) ** 0.85).astype(np.float32)
-    power = power_spectrum(emphasised * povey, 512) @ mel_filters(16_000, 512, 23, low_hz=20)
+    power = power_spectrum(emphasised * povey, 512) @ mel_filters(16_000, 512, 23, low_hz=20, scale="kaldi")
     lifter = 1 + 11 * np.sin(np.pi * np.arange(13, dtype=np.float32) / 22)
     cepstra = np.log(np.maximum(power, np.finfo(np.float32).eps)) @ cosine_basis(23, 13) * lifter
     slopes = deltas(cepstra)

@@ -36,7 +36,7 @@ class Window(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Encoder(ABC):
-    """Sound in, vectors out. Each window is heard alone and unpadded, so nothing else can change its vector.
+    """Sound in, vectors out. Each window is heard alone, so nothing else can change its vector.
 
     An encoder holds only paths and numbers: it is cheap to send to another process, which loads its network once.
     """
@@ -63,6 +63,10 @@ class Encoder(ABC):
     @abstractmethod
     def encode(self, samples: Floats) -> Floats:
         """`(frames, frame_width)` for one sample to `longest` seconds at `rate`. Safe to call from several threads."""
+
+    def emphasis(self, samples: Floats, frames: Floats) -> Floats | None:
+        """How much each of the frames of these samples counts in their pooled vector. None if all count alike."""
+        return None
 
     @property
     def width(self) -> int:
@@ -118,11 +122,11 @@ class Encoder(ABC):
         hop = window if hop is None else hop
         shortest = SHORTEST_HOP * view.speed
         for name, seconds in (("window", window), ("hop", hop)):
-            if not shortest <= seconds <= LONGEST_WINDOW * view.speed:
+            if not round(shortest, 9) <= seconds <= LONGEST_WINDOW * view.speed:
                 raise WildearError(
                     f"A {name} of {seconds:g} s is not possible: give {shortest:g} to {LONGEST_WINDOW * view.speed:g}."
                 )
-        return window, hop
+        return round(float(window), 9), round(float(hop), 9)  # as a user would type them
 
     def windows(
         self,
@@ -177,5 +181,9 @@ class Encoder(ABC):
         # A piece counts by its samples, so that padding has no weight even where a network needs it.
         size = round(self.longest * self.rate)
         pieces = (samples[start : start + size] for start in range(0, len(samples), size))
-        summaries = (Summary.of(self.encode(piece), self.statistics, weight=len(piece)) for piece in pieces)
+        encoded = ((piece, self.encode(piece)) for piece in pieces)
+        summaries = (
+            Summary.of(frames, self.statistics, weight=len(piece), emphasis=self.emphasis(piece, frames))
+            for piece, frames in encoded
+        )
         return reduce(Summary.merge, summaries)

@@ -16,7 +16,7 @@ class MfccEncoder(Encoder):
         return MfccEncoder(
             name=MFCC,
             source=f"{MFCC}@{rate}",
-            fingerprint="beans",
+            fingerprint=f"beans-{rate}",
             rate=rate,
             window=3.0,
             longest=10.0,

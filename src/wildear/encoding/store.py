@@ -17,10 +17,10 @@ from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from wildear.dsp.types import Floats
+from wildear.encoding.parquet import table_of, vectors_of
 from wildear.encoding.settings import StoreSettings
+from wildear.encoding.stored import Stored, metadata_of, opened, read_stored
 from wildear.errors import WildearError
 from wildear.files import atomic, write_text
 from wildear.recordings.identity import content_digest
@@ -29,31 +29,15 @@ if TYPE_CHECKING:
     import pandas as pd
     import pyarrow as pa
 
+__all__ = ["Store", "Stored", "files_in", "read_stored", "vectors_of"]
+
 FORMAT_VERSION = 1
 MANIFEST_FILE = "manifest.json"
 VECTORS_FOLDER = "vectors"
 ROWS_A_GROUP = 256
-_METADATA_KEY = b"wildear"
-
-
-@dataclass(frozen=True)
-class Stored:
-    """What a store knows of one recording."""
-
-    path: str
-    """The relative path that it is known by."""
-    origin: str
-    """Its absolute path when it was embedded."""
-    stamp: str
-    """Changes whenever its vectors do."""
-    digest: str
-    rate: int
-    channels: int
-    duration: float
-    """Seconds, as a player shows them."""
-    time_expansion: float
-    began: str | None
-    """ISO 8601, with its zone if that is known."""
+# Compression gains little on vectors, and not every build of R's arrow can undo it.
+_WRITING = {"compression": "none", "use_dictionary": False, "write_statistics": False, "write_page_checksum": True}
+_OWN_NAME = re.compile(r"[A-Za-z0-9-]+-[0-9a-f]{16}\.parquet")
 
 
 @dataclass(frozen=True)
@@ -74,13 +58,12 @@ class Store:
         except (FileNotFoundError, NotADirectoryError):
             raise WildearError(f"{folder} is not a store: make one with `wildear embed`.") from None
         except (ValueError, KeyError, TypeError) as error:
-            raise WildearError(f"{path} is not a store's manifest: choose another folder.") from error
+            raise WildearError(f"{path} is not a store's manifest: choose another folder, or delete it.") from error
 
     def with_roots(self, folders: Iterable[str | os.PathLike[str]]) -> Store:
         """Look for recordings in these folders first from now on, and save that in the manifest."""
         added = [{"absolute": str(Path(each).resolve()), "relative": self._seen_from_here(each)} for each in folders]
-        roots = {root["absolute"]: root for root in reversed([*added, *self.roots])}
-        store = Store(self.folder, self.settings, tuple(reversed(roots.values())))
+        store = Store(self.folder, self.settings, (*added, *(root for root in self.roots if root not in added)))
         fields = {"format_version": FORMAT_VERSION, "settings": asdict(self.settings), "roots": store.roots}
         write_text(self.folder / MANIFEST_FILE, json.dumps(fields, indent=2) + "\n")
         return store
@@ -104,7 +87,7 @@ class Store:
         return self.folder / VECTORS_FOLDER / f"{stem}-{hashlib.sha256(os.fsencode(name)).hexdigest()[:16]}.parquet"
 
     def files(self) -> list[Path]:
-        return sorted(path for path in (self.folder / VECTORS_FOLDER).glob("*.parquet") if path.name[0] != ".")
+        return files_in(self.folder)
 
     @cached_property
     def recordings(self) -> list[Stored]:
@@ -113,17 +96,13 @@ class Store:
 
     def read(self, recording: Stored, *, vectors: bool = True) -> pa.Table:
         """A recording's rows, in order of time and channel."""
-        import pyarrow.parquet as pq
-
-        with pq.ParquetFile(self.file_of(recording.path)) as file:
+        with opened(self.file_of(recording.path)) as file:
             columns = [name for name in file.schema_arrow.names if vectors or name != "vector"]
             return file.read(columns, use_threads=False)
 
     def batches(self, recording: Stored) -> Iterator[pa.Table]:
         """The same rows, a few hundred at a time."""
-        import pyarrow.parquet as pq
-
-        with pq.ParquetFile(self.file_of(recording.path)) as file:
+        with opened(self.file_of(recording.path)) as file:
             yield from (file.read_row_group(group, use_threads=False) for group in range(file.num_row_groups))
 
     def to_frame(self, *, vectors: bool = True) -> pd.DataFrame:
@@ -139,14 +118,15 @@ class Store:
         """Rows go to disk as they come, and the file gets its name only when it is whole."""
         import pyarrow.parquet as pq
 
-        schema = self._schema().with_metadata({_METADATA_KEY: json.dumps(asdict(recording))})
+        schema = self._schema().with_metadata(metadata_of(recording, self.settings))
         remaining = iter(rows)
         with (
             atomic(self.file_of(recording.path)) as partial,
-            pq.ParquetWriter(partial, schema, compression="none", use_dictionary=False, write_statistics=False) as file,
+            partial.open("wb") as stream,
+            pq.ParquetWriter(stream, schema, **_WRITING) as file,
         ):
             while group := list(islice(remaining, ROWS_A_GROUP)):
-                file.write_table(_table_of(group, schema))
+                file.write_table(table_of(group, schema))
 
     def _schema(self) -> pa.Schema:
         import pyarrow as pa
@@ -160,7 +140,7 @@ class Store:
     def _table(self, *, vectors: bool) -> pa.Table:
         import pyarrow as pa
 
-        empty = self._schema().empty_table().drop_columns([] if vectors else ["vector"])
+        empty = pa.Table.from_batches([], self._schema()).drop_columns([] if vectors else ["vector"])
         return pa.concat_tables([empty, *(self.read(each, vectors=vectors) for each in self.recordings)])
 
     def _seen_from_here(self, folder: str | os.PathLike[str]) -> str | None:
@@ -168,25 +148,6 @@ class Store:
         return Path(os.path.relpath(there, here)).as_posix() if there.drive == here.drive else None
 
 
-def read_stored(file: Path) -> Stored:
-    import pyarrow.parquet as pq
-
-    try:
-        return Stored(**json.loads(pq.read_metadata(file).metadata[_METADATA_KEY]))
-    except (ValueError, KeyError, TypeError) as error:
-        raise WildearError(f"{file} is damaged: run `wildear embed` again, or delete it.") from error
-
-
-def vectors_of(table: pa.Table) -> Floats:
-    """The `vector` column as `(rows, width)`."""
-    column = table["vector"].combine_chunks()
-    return np.asarray(column.flatten(), np.float32).reshape(len(table), column.type.list_size)
-
-
-def _table_of(rows: list[dict[str, Any]], schema: pa.Schema) -> pa.Table:
-    import pyarrow as pa
-
-    *plain, vector = schema
-    values = pa.array(np.concatenate([row["vector"] for row in rows]))
-    columns = [pa.array([row[field.name] for row in rows], field.type) for field in plain]
-    return pa.Table.from_arrays([*columns, pa.FixedSizeListArray.from_arrays(values, type=vector.type)], schema=schema)
+def files_in(folder: Path) -> list[Path]:
+    """Only those that `file_of` could have named: never a user's own, nor a copy that a syncing program left."""
+    return sorted(path for path in (folder / VECTORS_FOLDER).glob("*.parquet") if _OWN_NAME.fullmatch(path.name))

@@ -19,7 +19,7 @@ from wildear.recordings.find import Found, Inputs, as_paths
 from wildear.recordings.timeline import check_time_expansion
 from wildear.survey.outputs import find_originals
 from wildear.survey.runner import run_tasks
-from wildear.workflows.embed.folder import claim, set_aside_removed
+from wildear.workflows.embed.folder import Inventory, claim
 from wildear.workflows.embed.task import EmbedTask
 from wildear.workflows.encoders import as_encoder
 from wildear.workflows.loading import Model
@@ -110,13 +110,25 @@ def embed_rows(
     found = find_originals(paths, exclude=folder)
     events = _annotated(found, label_column) if selections else None
     chosen = found if events is None else [each for each in found if each.path in events]
-    if slow is None and speed_up is None:
+    if 1 not in (slow, speed_up):
         check_band(encoder, view, [each.path for each in chosen], events=events, time_expansion=time_expansion)
 
     store = claim(folder, settings, chosen, overwrite=overwrite)
-    set_aside_removed(store, paths, found)
+    inventory = Inventory(store, paths, found)
+    inventory.tidy(left_out=[each for each in found if events is not None and each.path not in events])
+    collections = inventory.collections()
     tasks = [
-        EmbedTask(encoder, store, each, events and events[each.path], time_expansion, overwrite) for each in chosen
+        EmbedTask(
+            encoder=encoder,
+            store=store,
+            found=each,
+            events=None if events is None else events[each.path],
+            time_expansion=None if time_expansion is None else float(time_expansion),
+            overwrite=overwrite,
+            earlier=inventory.stored(each),
+            collection=collections[each],
+        )
+        for each in chosen
     ]
     with sweeping([folder / VECTORS_FOLDER]):
         outcomes = run_tasks(tasks, description="Embedding", workers=workers, cluster=cluster)

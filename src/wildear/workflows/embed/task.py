@@ -1,7 +1,7 @@
 """Embedding one recording."""
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from concurrent.futures import CancelledError
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -9,18 +9,20 @@ from typing import Any
 
 from wildear.annotations.event import Event
 from wildear.cores import in_order
-from wildear.dsp.types import Floats
+from wildear.dsp.types import ArrayAudio, Audio, Floats
 from wildear.encoding.encoder import Encoder
 from wildear.encoding.spans import embed_span
-from wildear.encoding.store import Store, Stored, read_stored
+from wildear.encoding.store import Store, Stored
 from wildear.errors import WildearError
 from wildear.recordings.find import Found
 from wildear.recordings.identity import content_digest
 from wildear.recordings.reader import Recording, open_recording
 from wildear.recordings.timeline import read_timeline
 from wildear.survey.outputs import Stamp
+from wildear.workflows.embed.folder import set_aside
 
 Row = tuple[Event, Floats]
+SMALL_BYTES, SMALL_SAMPLES = 1 << 20, 1 << 22
 
 
 @dataclass
@@ -32,6 +34,9 @@ class EmbedTask:
     """The annotated calls, or None for windows."""
     time_expansion: float | None
     overwrite: bool
+    earlier: Stored | None
+    """What the store holds under its name. None if that is missing or damaged."""
+    collection: str
 
     @property
     def path(self) -> Path:
@@ -43,14 +48,32 @@ class EmbedTask:
         return Stamp.of(self.path, f"{settings} {self.time_expansion} {self.events}")
 
     def is_up_to_date(self) -> bool:
-        file, stored = self.store.file_of(str(self.found.relative)), None
-        with suppress(OSError, WildearError):  # what is missing or damaged is made again
-            stored = read_stored(file)
-        return stored is not None and self.stamp.is_current(file, stored.stamp, overwrite=self.overwrite)
+        if self.earlier is None:
+            return False
+        stamp = self.stamp
+        try:
+            return stamp.is_current(self.store.folder, self.earlier.stamp, overwrite=self.overwrite)
+        except WildearError as error:
+            raise WildearError(
+                f"{self.store.folder} holds another {self.earlier.path}, from {self.earlier.origin}: "
+                "give a folder above both, choose another store, or add --overwrite."
+            ) from error
 
     def run(self, *, threads: int, advance: Callable[[float], None]) -> None:
+        try:
+            self._write(threads, advance)
+        except CancelledError:
+            raise
+        except Exception:
+            # Vectors of what the recording once was must not pass for its own.
+            if (file := self.store.file_of(str(self.found.relative))).exists():
+                set_aside(self.store, [file])
+            raise
+
+    def _write(self, threads: int, advance: Callable[[float], None]) -> None:
         stamp, digest = str(self.stamp), content_digest(self.path)
         recording = open_recording(self.path)
+        audio = _decoded_once(recording) if self.events is None else recording
         timeline = read_timeline(recording, time_expansion=self.time_expansion)
         stored = Stored(
             path=str(self.found.relative),
@@ -62,12 +85,16 @@ class EmbedTask:
             duration=recording.duration,
             time_expansion=timeline.time_expansion or 1.0,
             began=timeline.start.time.isoformat() if timeline.start else None,
+            collection=self.collection,
         )
-        embed = self._windows if self.events is None else self._calls
+        if self.events is None:
+            embedded = self._windows(audio, stored.time_expansion, threads)
+        else:
+            embedded = self._calls(recording, stored.time_expansion, threads)
 
         def rows() -> Iterator[dict[str, Any]]:
             reached = 0.0
-            for event, vector in embed(recording, stored.time_expansion, threads):
+            for event, vector in embedded:
                 end = min(event.end, round(stored.duration, 6))
                 real_start, real_end = timeline.elapsed([event.start, end]).round(6).tolist()
                 place = {"path": stored.path, "channel": (event.channel or 0) + 1, "end": end}
@@ -77,10 +104,10 @@ class EmbedTask:
 
         self.store.write(stored, rows())
 
-    def _windows(self, recording: Recording, time_expansion: float, threads: int) -> Iterator[Row]:
+    def _windows(self, audio: Audio, time_expansion: float, threads: int) -> Iterator[Row]:
         encoder, settings = self.encoder, self.store.settings
         windows = encoder.windows(
-            recording,
+            audio,
             settings.view,
             window=settings.window,
             hop=settings.hop,
@@ -103,3 +130,12 @@ class EmbedTask:
 
         for rows in in_order(embed, self.events or [], threads):
             yield from rows
+
+
+def _decoded_once(recording: Recording) -> Audio:
+    """Only decoding tells a lossy file's length. If it is short, keep the sound too."""
+    if not recording.lossy or recording.path.stat().st_size > SMALL_BYTES:
+        return recording
+    frames = SMALL_SAMPLES // recording.channels
+    samples = next(recording.blocks(frames), None)
+    return ArrayAudio(samples, recording.rate) if samples is not None and len(samples) < frames else recording
