@@ -25,6 +25,7 @@ FEWEST_FRAMES = 16  # for a floor
 CALL_FRAMES = 4  # about 30 ms above the band, and 0.6 s below it
 ULTRASOUND_HZ = 22_000
 PULSE_WEIGHT = 3  # echolocation is brief, and little else sounds like it
+TONE_WEIGHT = 0.2
 LOW_RATE = 16  # times the band's lower edge
 LOW_FRAME = 256
 LOW_STANDS_OUT_DB = 14.0  # rumble is less steady than hiss
@@ -42,12 +43,12 @@ class Prominence:
 def prominence(samples: Floats, rate: float, band: tuple[float, float]) -> Prominence:
     """Of one channel."""
     samples = samples - samples.mean()
-    above, below = _above(samples, rate, band[1]), _below(samples, rate, band[0])
+    above, below = _above(samples, rate, *band), _below(samples, rate, band[0])
     missed, hertz = np.concatenate([above.missed, below.missed]), np.concatenate([above.missed_hz, below.missed_hz])
     return Prominence(max(above.heard, below.heard), missed, hertz)
 
 
-def _above(samples: Floats, rate: float, high: float) -> Prominence:
+def _above(samples: Floats, rate: float, low: float, high: float) -> Prominence:
     size = 2 ** min(max(round(math.log2(rate / high * 64)), 6), max(len(samples).bit_length() - 1, 0))
     if size < 64:
         return Prominence()
@@ -56,16 +57,18 @@ def _above(samples: Floats, rate: float, high: float) -> Prominence:
     hertz = (np.arange(power.shape[1]) + 0.5) * BINS_A_CELL * rate / size
     edge = max(int(np.searchsorted(hertz, high)), 1)
     decibels = _over_floor(power)
-    inside = decibels[:, 1:edge].max(axis=1, initial=0)  # the lowest cell holds what is below the band too
+    first = max(int(np.searchsorted(hertz, 2 * low)), 1)  # lower cells hold what is below the band too
+    inside = decibels[:, first:edge].max(axis=1, initial=0)
     if edge == len(hertz):
         return Prominence(float(_weight(inside).mean()))
 
-    # A call that fills the excerpt is its own floor. It counts if it dwarfs all within the band.
+    # A call that fills a brief clip is its own floor, so it counts if it dwarfs all within the band.
     spectrum = power.mean(axis=0)
-    loudest = edge + int(spectrum[edge:].argmax())
-    margin = 10 if len(power) < FEWEST_FRAMES and hertz[loudest] > ULTRASOUND_HZ else 100
-    if spectrum[loudest] > margin * spectrum[min(1, edge - 1) : edge].max():
-        return Prominence(float(_weight(inside).mean()), np.float32([MOST_DB]), hertz[[loudest]])
+    loudest, within = edge + int(spectrum[edge:].argmax()), spectrum[min(1, edge - 1) : edge].max()
+    if len(power) < FEWEST_FRAMES and spectrum[loudest] > (10 if hertz[loudest] > ULTRASOUND_HZ else 100) * within:
+        return Prominence(0.0, np.array([MOST_DB], np.float32), hertz[[loudest]])
+    # So does an unbroken tone. That may be a recorder's whine, so any real sound within the band outweighs it.
+    tones = np.array([loudest] if np.median(power[:, loudest]) > 100 * within else [], np.intp)
 
     rows, peaks = np.arange(len(power)), edge + decibels[:, edge:].argmax(axis=1)
     outside, level = decibels[rows, peaks], power[rows, peaks]
@@ -76,17 +79,19 @@ def _above(samples: Floats, rate: float, high: float) -> Prominence:
     is_missed = is_whistle | is_pulse
     heard = _weight(inside[~is_outside]).sum() / len(rows)
     missed = _weight(outside) * np.where(is_pulse, np.float32(PULSE_WEIGHT), np.float32(1))
-    return Prominence(float(heard), missed[is_missed] / len(rows), hertz[peaks[is_missed]])
+    weights = np.append(missed[is_missed] / len(rows), np.full(len(tones), TONE_WEIGHT, np.float32))
+    return Prominence(float(heard), weights, hertz[np.append(peaks[is_missed], tones)])
 
 
 def _below(samples: Floats, rate: float, low: float) -> Prominence:
-    low_rate = min(LOW_RATE * low, rate)
+    low_rate = LOW_RATE * low
     hertz = (np.arange(LOW_FRAME // 2) + 0.5) * low_rate / LOW_FRAME
+    hertz = hertz[hertz < 0.45 * rate]
     edge = int(np.searchsorted(hertz, 0.85 * low))
     if len(samples) / rate * low_rate < 4 * LOW_FRAME or not 4 < edge < len(hertz):
         return Prominence()
     frames = sliding_window_view(resample(samples, rate, low_rate), LOW_FRAME)[:: LOW_FRAME // 2]
-    bins = power_spectrum(frames * hann(LOW_FRAME))
+    bins = power_spectrum(frames * hann(LOW_FRAME))[:, : len(hertz) + 1]
     power = bins[1:, 1:] + bins[1:, :-1] + bins[:-1, 1:] + bins[:-1, :-1]
     decibels = _over_floor(power)
     rows, peaks = np.arange(len(power)), 4 + decibels[:, 4:edge].argmax(axis=1)

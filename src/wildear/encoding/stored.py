@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -36,7 +36,7 @@ class Stored:
 
 
 def metadata_of(recording: Stored, settings: StoreSettings) -> dict[bytes, str]:
-    return {_RECORDING_KEY: json.dumps(asdict(recording)), _SETTINGS_KEY: json.dumps(asdict(settings))}
+    return {_RECORDING_KEY: json.dumps(vars(recording)), _SETTINGS_KEY: json.dumps(vars(settings))}
 
 
 def read_stored(file: Path) -> Stored:

@@ -10,7 +10,7 @@ from typing import Any
 from wildear.dsp.types import Floats
 from wildear.encoding.foreign.encoder import BIRDNET_2, ForeignEncoder, described
 from wildear.errors import WildearError, require_extra
-from wildear.models.session import resolve_device
+from wildear.models.session import check_device
 
 _OPERATORS_FIELD = 10  # its place in a SubGraph's table
 _opening = threading.Lock()
@@ -28,7 +28,7 @@ def open_tflite(path: Path, rate: int | None, digest: str, *, device: str) -> Tf
     require_extra("birdnet", "ai_edge_litert", "A .tflite encoder")
     if device == "cuda":
         raise WildearError(f"{path} runs only on the processor: leave out --device.")
-    resolve_device("cpu" if device == "auto" else device)
+    check_device(device)
     with _opening:
         network = _network(path, digest)
     conventions = BIRDNET_2
@@ -52,7 +52,7 @@ class _Network:
 
     def __init__(self, path: Path) -> None:
         try:
-            self._content, self.samples, self.width = _without_classifier(bytearray(path.read_bytes()))
+            self._content, self.samples, self.width = without_classifier(bytearray(path.read_bytes()))
             self._idle = [self._interpreter()]
         except (ValueError, TypeError, LookupError, AttributeError, RuntimeError, struct.error) as error:
             raise WildearError(
@@ -83,7 +83,7 @@ def _network(path: Path, _digest: str) -> _Network:
     return _Network(path)
 
 
-def _without_classifier(content: bytearray) -> tuple[bytes, int, int]:
+def without_classifier(content: bytearray) -> tuple[bytes, int, int]:
     """A model that ends where its classifier began, with the sizes of its input and its new output.
 
     The classifier begins at the first dense layer after the last convolution, also in one that a user has trained.

@@ -6,8 +6,6 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from filelock import FileLock
-
 from wildear.encoding.settings import StoreSettings
 from wildear.encoding.store import MANIFEST_FILE, Store, files_in
 from wildear.encoding.stored import Stored, read_settings, read_stored
@@ -21,20 +19,16 @@ SET_ASIDE_FOLDER = "set-aside"
 
 def claim(folder: Path, settings: StoreSettings, found: Sequence[Found], *, overwrite: bool) -> Store:
     """Open or begin the store in `folder`. One that holds vectors of other settings is never added to."""
-    make_folder(folder)
-    with FileLock(folder / ".manifest.lock"):
-        existing = Store.open(folder) if (folder / MANIFEST_FILE).exists() else _without_manifest(folder)
-        if existing and (differences := existing.settings.differences(settings)) and (files := existing.files()):
-            if not overwrite:
-                raise WildearError(
-                    f"{folder} holds vectors made with {'; '.join(differences)}: "
-                    "give the same settings, choose another folder, or add --overwrite to replace them all."
-                )
-            for file in files:
-                file.unlink()
-        return Store(folder, settings, existing.roots if existing else ()).with_roots(
-            dict.fromkeys(map(root_of, found))
-        )
+    existing = Store.open(folder) if (folder / MANIFEST_FILE).exists() else _without_manifest(folder)
+    if existing and (differences := existing.settings.differences(settings)) and (files := existing.files()):
+        if not overwrite:
+            raise WildearError(
+                f"{folder} holds vectors made with {'; '.join(differences)}: "
+                "give the same settings, choose another folder, or add --overwrite to replace them all."
+            )
+        for file in files:
+            file.unlink()
+    return Store(folder, settings, existing.roots if existing else ()).with_roots(dict.fromkeys(map(root_of, found)))
 
 
 def _without_manifest(folder: Path) -> Store | None:

@@ -17,7 +17,7 @@ from wildear.files import sweeping
 from wildear.models.catalogue import DEFAULT
 from wildear.recordings.find import Found, Inputs, as_paths
 from wildear.recordings.timeline import check_time_expansion
-from wildear.survey.outputs import find_originals
+from wildear.survey.outputs import find_originals, make_folder
 from wildear.survey.runner import run_tasks
 from wildear.workflows.embed.folder import Inventory, claim
 from wildear.workflows.embed.task import EmbedTask
@@ -113,24 +113,25 @@ def embed_rows(
     if 1 not in (slow, speed_up):
         check_band(encoder, view, [each.path for each in chosen], events=events, time_expansion=time_expansion)
 
-    store = claim(folder, settings, chosen, overwrite=overwrite)
-    inventory = Inventory(store, paths, found)
-    inventory.tidy(left_out=[each for each in found if events is not None and each.path not in events])
-    collections = inventory.collections()
-    tasks = [
-        EmbedTask(
-            encoder=encoder,
-            store=store,
-            found=each,
-            events=None if events is None else events[each.path],
-            time_expansion=None if time_expansion is None else float(time_expansion),
-            overwrite=overwrite,
-            earlier=inventory.stored(each),
-            collection=collections[each],
-        )
-        for each in chosen
-    ]
-    with sweeping([folder / VECTORS_FOLDER]):
+    make_folder(folder)
+    with sweeping([folder / VECTORS_FOLDER], root=folder):
+        store = claim(folder, settings, chosen, overwrite=overwrite)
+        inventory = Inventory(store, paths, found)
+        inventory.tidy(left_out=[each for each in found if events is not None and each.path not in events])
+        collections = inventory.collections()
+        tasks = [
+            EmbedTask(
+                encoder=encoder,
+                store=store,
+                found=each,
+                events=None if events is None else events[each.path],
+                time_expansion=None if time_expansion is None else float(time_expansion),
+                overwrite=overwrite,
+                earlier=inventory.stored(each),
+                collection=collections[each],
+            )
+            for each in chosen
+        ]
         outcomes = run_tasks(tasks, description="Embedding", workers=workers, cluster=cluster)
     return [
         {"path": str(each.relative), "status": outcome.status, "problem": outcome.problem}

@@ -1,7 +1,6 @@
 """Embedding one recording."""
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -47,12 +46,16 @@ class EmbedTask:
         settings = replace(self.store.settings, encoder="")  # the encoder may move
         return Stamp.of(self.path, f"{settings} {self.time_expansion} {self.events}")
 
+    @property
+    def file(self) -> Path:
+        return self.store.file_of(str(self.found.relative))
+
     def is_up_to_date(self) -> bool:
         if self.earlier is None:
             return False
         stamp = self.stamp
         try:
-            return stamp.is_current(self.store.folder, self.earlier.stamp, overwrite=self.overwrite)
+            return stamp.is_current(self.file, self.earlier.stamp, overwrite=self.overwrite)
         except WildearError as error:
             raise WildearError(
                 f"{self.store.folder} holds another {self.earlier.path}, from {self.earlier.origin}: "
@@ -62,12 +65,10 @@ class EmbedTask:
     def run(self, *, threads: int, advance: Callable[[float], None]) -> None:
         try:
             self._write(threads, advance)
-        except CancelledError:
-            raise
         except Exception:
             # Vectors of what the recording once was must not pass for its own.
-            if (file := self.store.file_of(str(self.found.relative))).exists():
-                set_aside(self.store, [file])
+            if self.file.exists():
+                set_aside(self.store, [self.file])
             raise
 
     def _write(self, threads: int, advance: Callable[[float], None]) -> None:
