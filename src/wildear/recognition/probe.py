@@ -1,0 +1,119 @@
+"""Fitting a probe to vectors: choosing by grouped validation, calibrating, and estimating how good it is."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from wildear.dsp.types import Floats
+from wildear.encoding.settings import EncoderRecord
+from wildear.encoding.views import PLAIN, View
+from wildear.errors import WildearError
+from wildear.recognition.calibration import EVEN, Calibration, class_thresholds, log_losses
+from wildear.recognition.candidates import MOST_EXACT, Candidate, fit_exact, fit_large
+from wildear.recognition.classifier import Classifier
+from wildear.recognition.estimate import Estimate, estimate_share, optimism_of_choosing
+from wildear.recognition.groups import Indices
+from wildear.recognition.head import Head
+from wildear.recognition.ridge import Targets
+from wildear.recognition.validation import Validation
+
+GAIN_A_VIEW = 0.03  # of the loss, for each time over that a choice takes longer than the first view alone
+NEGLIGIBLE_LOSS = 0.1  # added to every loss, so that a tenth less of almost nothing is no gain
+
+
+@dataclass(frozen=True, eq=False)
+class Probe:
+    head: Head
+    classes: tuple[str, ...]
+    thresholds: tuple[float, ...]
+    views: tuple[int, ...]
+    """Which of the given views the head takes."""
+    penalty: float
+    accuracy: Estimate | None
+    """None if fewer than two classes lie in more than one group. The scores are then not calibrated either."""
+    balanced_accuracy: Estimate | None
+    """The mean of the classes' recalls."""
+    scored: Indices
+    held_out: Floats
+    """The probabilities of the examples in `scored`, each from a fit without its fold."""
+
+    def classifier(
+        self, encoder: EncoderRecord, *, window: float, views: Sequence[View] = (PLAIN,), **card: Any
+    ) -> Classifier:
+        """`views` are those of the vectors that were given. `card` may hold `name`, `terms` and more `training`."""
+        estimates = {"accuracy": self.accuracy, "balanced_accuracy": self.balanced_accuracy}
+        training = {"penalty": self.penalty} | {name: each and asdict(each) for name, each in estimates.items()}
+        return Classifier(
+            encoder=EncoderRecord(encoder.encoder, encoder.fingerprint, encoder.pooling, encoder.precision),
+            views=tuple(views[index] for index in self.views),
+            window=window,
+            classes=self.classes,
+            thresholds=self.thresholds,
+            head=self.head,
+            **card | {"training": training | card.get("training", {})},
+        )
+
+
+def fit_probe(
+    vectors: ArrayLike,
+    labels: Sequence[str],
+    groups: Iterable[Hashable] | None = None,
+    *,
+    validation: Validation | None = None,
+    view_costs: Sequence[float] | None = None,
+) -> Probe:
+    """Fit to `(examples, width)` or `(examples, views, width)`. One example of a class is enough.
+
+    Examples of one group, such as a recording, are held out together; `validation` replaces that plan. All views are
+    used, unless `view_costs` says how long each takes to embed: then each must earn its place.
+    """
+    given = np.asarray(vectors)
+    given = given[:, None] if given.ndim == 2 else given
+    if given.ndim != 3 or len(given) != len(labels):
+        raise WildearError(f"Vectors of shape {np.shape(vectors)} do not fit {len(labels)} labels: give a row each.")
+    names, classes = np.unique(np.asarray(labels, str), return_inverse=True)
+    if len(names) < 2:
+        raise WildearError(f"All {len(labels)} example(s) are of one class: add some of another, or of background.")
+    if not np.isfinite([given.min(), given.max()]).all():
+        raise WildearError("Some vectors hold NaN or infinity: leave those examples out.")
+    targets, plan = Targets(classes, len(names)), validation or Validation.plan(labels, groups)
+    usual = Calibration(np.log(targets.shares * np.float32(len(names))))
+    fit = fit_exact(given, targets, plan, view_costs) if len(given) <= MOST_EXACT else fit_large(given, targets, plan)
+
+    truth, plan = classes[fit.scored], plan[fit.scored]
+    if not len(truth):
+        best, calibration, estimates, held_out = fit.candidates[0], usual, [None, None], fit.candidates[0].scores
+        thresholds = (EVEN,) * len(names)
+    else:
+        best, calibration, estimates = _choose(fit.candidates, truth, plan, usual)
+        held_out = calibration.probabilities(best.scores)
+        thresholds = class_thresholds(held_out, truth)
+    head = fit.finish(best)
+    head = replace(head, weights=head.weights * np.float32(calibration.sharpness), bias=calibration.bias)
+    accuracy, balanced = estimates
+    return Probe(
+        head, tuple(names.tolist()), thresholds, best.views, best.penalty, accuracy, balanced, fit.scored, held_out
+    )
+
+
+def _choose(
+    candidates: Sequence[Candidate], truth: Indices, plan: Validation, usual: Calibration
+) -> tuple[Candidate, Calibration, list[Any]]:
+    """By log loss, which is far steadier than accuracy. The user's own validation examples give the estimates."""
+    losses, right = np.zeros((len(candidates), len(truth))), np.zeros((len(candidates), len(truth)), bool)
+    for index, each in enumerate(candidates):
+        chances = usual.fitted(each.scores, truth).probabilities(each.scores)
+        losses[index], right[index] = log_losses(chances, truth) + NEGLIGIBLE_LOSS, chances.argmax(axis=1) == truth
+    handicaps = [1 + GAIN_A_VIEW * each.extra_cost for each in candidates]
+    winner = int(np.argmin(losses.sum(axis=1) * handicaps))
+    counted = plan.valid if plan.valid.any() else np.ones(len(truth), bool)
+    estimates = []
+    for weights in (counted * 1.0, counted / np.maximum(np.bincount(truth, counted), 1)[truth]):
+        optimism = optimism_of_choosing(losses, handicaps, right, plan.groups, weights)
+        estimates.append(
+            estimate_share(right[winner, counted], plan.groups[counted], weights=weights[counted], optimism=optimism)
+        )
+    return candidates[winner], usual.fitted(candidates[winner].scores, truth), estimates
