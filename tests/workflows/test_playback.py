@@ -173,6 +173,15 @@ def test_rerun_does_only_what_is_missing_or_stale(site, monkeypatch, level):
     assert set(site.run(level=-30).status) == set(site.run(level=-30, margin=0.2).status) == {"done"}
 
 
+def test_worker_processes_make_the_same_clips(site, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("wildear.survey.local.is_uncompressed", lambda _: False)
+        first = site.run(level=-26)
+    again = site.run(level=-26)
+    assert (set(first.status), set(again.status)) == ({"done"}, {"up to date"})
+    assert again.drop(columns="status").equals(first.drop(columns="status"))
+
+
 def test_clips_of_an_earlier_table_are_kept_and_pointed_out(site):
     site.run()
     site.label(CALLS[0])

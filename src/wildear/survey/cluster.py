@@ -1,5 +1,8 @@
 """Running a job on Dask distributed, whose workers see the same files as this machine."""
 
+from __future__ import annotations
+
+import logging
 import time
 import uuid
 from collections.abc import Iterator, Sequence
@@ -9,6 +12,7 @@ from queue import Empty, SimpleQueue
 from typing import Any
 
 from distributed import Client, Future, KilledWorker
+from distributed.utils import silence_logging_cmgr
 
 from wildear.errors import WildearError, warn
 from wildear.survey import node
@@ -53,7 +57,8 @@ def _connected(address: str) -> Iterator[Client]:
             "install the same versions of Python, wildear and Dask for its scheduler and workers as here."
         ) from error
     finally:
-        client.close(timeout=CONNECT_SECONDS)
+        with silence_logging_cmgr(logging.CRITICAL):  # it logs a traceback if it was trying to reconnect
+            client.close(timeout=CONNECT_SECONDS)
 
 
 class _Job:
@@ -62,8 +67,8 @@ class _Job:
         self.name = f"wildear-{uuid.uuid4().hex}"
         self.packer = Packer(tasks, list(ledger.weights))
         self.backlog = Backlog(ledger.weights, ledger.weights)
-        self.in_flight: dict[Future, list[int]] = {}
-        self.landed: SimpleQueue[Future] = SimpleQueue()
+        self.in_flight: dict[Future[Any], list[int]] = {}
+        self.landed: SimpleQueue[Future[Any]] = SimpleQueue()
         self.threads: dict[str, int] = {}
         """Of each Dask worker that has been told of the job."""
 
@@ -112,7 +117,7 @@ class _Job:
         self.in_flight[future] = batch
         future.add_done_callback(self.landed.put)
 
-    def _collect(self, future: Future) -> None:
+    def _collect(self, future: Future[Any]) -> None:
         batch = self.in_flight.pop(future)
         try:
             reports = future.result()

@@ -59,7 +59,7 @@ class Stamp:
         """Without a serial number, time tells: an edit is newer than the output, and a second card's file older."""
         if found.origin not in (self.origin, self.former_origin):
             return False
-        return self.has_serial or not output.exists() or self.modified_ns >= output.stat().st_mtime_ns
+        return self.has_serial or not output.is_file() or self.modified_ns >= output.stat().st_mtime_ns
 
 
 def _short_hash(fact: str) -> str:

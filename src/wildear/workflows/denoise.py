@@ -1,5 +1,6 @@
 """Denoising an array."""
 
+import os
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from wildear.denoising.protocol import Denoiser
 from wildear.denoising.strength import soften
 from wildear.dsp.arrays import checked
 from wildear.dsp.types import ArrayAudio
+from wildear.errors import WildearError
 from wildear.models.catalogue import DEFAULT
 from wildear.workflows.loading import Model, as_denoiser
 
@@ -44,6 +46,8 @@ def denoise(
     -------
     An array of the same shape and scale: float64 if `samples` is, and otherwise float32.
     """
+    if isinstance(samples, str | os.PathLike):
+        raise WildearError(f"{samples} is a path, and denoise takes an array: call denoise_files.")
     given = checked(samples, rate)
     denoiser = soften(as_denoiser(model), strength=strength, max_attenuation=max_attenuation)
     cleaned = np.empty(given.shape, np.float64 if given.dtype == np.float64 else np.float32)

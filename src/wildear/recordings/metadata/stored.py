@@ -61,7 +61,7 @@ def text(data: bytes) -> str:
 
 def info_fields(body: bytes) -> list[tuple[bytes, bytes]]:
     """The fields of a `LIST` chunk, if it is of the `INFO` kind."""
-    fields = []
+    fields: list[tuple[bytes, bytes]] = []
     stream = io.BytesIO(body)
     if stream.read(4) == b"INFO":
         while len(fields) < MOST_CHUNKS and len(header := stream.read(HEADER)) == HEADER:
