@@ -1,42 +1,46 @@
 """From an encoder's network to a model folder."""
 
-import warnings
+from collections.abc import Callable
 from pathlib import Path
 
-import numpy as np
 import torch
-from onnxruntime import quantization
 
-from wildear.encoding.front_ends import RATE, network_input
-from wildear.files import atomic
+from wildear.errors import WildearError
+from wildear.learning.encoder_graphs.eight_bit import EightBit
+from wildear.learning.encoder_graphs.graph import EncoderGraph
+from wildear.learning.encoder_graphs.topology import Topology
 from wildear.learning.networks.encoder import EncoderNetwork
 from wildear.learning.networks.registry import read_network, save_weights
-from wildear.models.card import EXACT_GRAPH_FILE, GRAPH_FILE, ModelCard
+from wildear.models.card import EXACT_GRAPH_FILE, GRAPH_FILE, WEIGHTS_FILE, ModelCard
+
+MOST_PARAMETERS = 1_900_000_000  # at a byte each, since an ONNX file ends at 2 GB
 
 
 def save_encoder(network: EncoderNetwork, card: ModelCard, folder: Path) -> None:
-    """Write the weights and both graphs. The card is written last, and marks the folder finished."""
+    """Write the weights and both graphs. The card is written last, and marks the folder finished.
+
+    `network` is left as it is, on any device. Whisper's design is stored in half precision, as Whisper itself is.
+    """
+    for stale in (EXACT_GRAPH_FILE, GRAPH_FILE):
+        (folder / stale).unlink(missing_ok=True)
     save_weights(network, folder, half=card.architecture == "whisper")
     export_graphs(card, folder)
     card.write(folder)
 
 
-def export_graphs(card: ModelCard, folder: Path) -> None:
-    """Write both graphs from the folder's weights."""
-    network = read_network(card, folder)
+def export_graphs(card: ModelCard, folder: Path, advance: Callable[[float], None] = lambda share: None) -> None:
+    """Write both graphs from the folder's weights. The exact one holds none itself, but points into their file."""
+    with torch.random.fork_rng(devices=[]):  # building a network draws numbers, which must not change a training run
+        network = read_network(card, folder).eval().requires_grad_(False)
     assert isinstance(network, EncoderNetwork)
-    example = network_input(card.architecture, card.dimensions, np.zeros(RATE, np.float32))
-    with atomic(folder / EXACT_GRAPH_FILE) as exact, warnings.catch_warnings(action="ignore"):
-        names = [f"layer_{layer}" for layer in range(network.depth + 1)]
-        torch.onnx.export(
-            network.eval(),
-            (torch.from_numpy(example)[None],),
-            exact,
-            input_names=["inputs"],
-            output_names=names,
-            dynamic_axes={"inputs": {1: "length"}} | {name: {1: "frames"} for name in names},
-            opset_version=17,
-            dynamo=False,
+    if (count := sum(weight.numel() for weight in network.parameters())) > MOST_PARAMETERS:
+        raise WildearError(
+            f"{card.name} has {count:,} parameters, too many for an ONNX file: give a model of up to "
+            f"{MOST_PARAMETERS:,}."
         )
-    with atomic(folder / GRAPH_FILE) as fast:
-        quantization.quantize_dynamic(folder / EXACT_GRAPH_FILE, fast, ["MatMul"], per_channel=True, reduce_range=True)
+    exact, fast = EncoderGraph(), EncoderGraph()
+    exact.refer_to(folder / WEIGHTS_FILE, network)
+    Topology(exact).write(network)
+    exact.save(folder / EXACT_GRAPH_FILE, {})
+    EightBit(fast, network, card, advance).write(network)
+    fast.save(folder / GRAPH_FILE, {})

@@ -14,6 +14,7 @@ from wildear.models import hub
 from wildear.models.card import CARD_FILE, EXACT_GRAPH_FILE, GRAPH_FILE, WEIGHTS_FILE, read_card
 from wildear.models.catalogue import DEFAULT, PUBLISHED_ENCODERS, SHIPPED_ENCODER, SHIPPED_ENCODER_FOLDER, UNKNOWN_TERMS
 from wildear.models.download import cache_folder, download, file_digest
+from wildear.progress import progress
 from wildear.workflows.loading import FINGERPRINT_DIGITS, Model
 
 WEIGHT_FILES = (CARD_FILE, WEIGHTS_FILE)
@@ -154,5 +155,6 @@ def _once(folder: Path, name: str, convert: Callable[[], None], graphs: bool) ->
         if not holds(folder, needed):
             from wildear.learning.encoder_export import export_graphs
 
-            export_graphs(read_card(folder), folder)
+            with progress(f"Converting {name} for its first use", 1) as advance:
+                export_graphs(read_card(folder), folder, advance)
     return folder
