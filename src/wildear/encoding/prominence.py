@@ -36,7 +36,7 @@ class Prominence:
     """Weights are decibels over the threshold, averaged over time."""
 
     heard: float = 0.0
-    missed: Floats = field(default_factory=lambda: np.empty(0, np.float32))
+    missed: NDArray[np.floating] = field(default_factory=lambda: np.empty(0))
     missed_hz: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))
 
 
@@ -111,11 +111,11 @@ def _over_floor(power: Floats) -> Floats:
 
 
 def _weight(decibels: Floats) -> Floats:
-    return np.clip(decibels - STANDS_OUT_DB, 0, MOST_DB)
+    return np.asarray(np.clip(decibels - STANDS_OUT_DB, 0, MOST_DB), np.float32)
 
 
 def _lasting(chosen: NDArray[np.bool_], cells: NDArray[np.intp]) -> NDArray[np.bool_]:
     """The chosen frames that belong to an unbroken line."""
     goes_on = np.append(False, chosen[:-1] & chosen[1:] & (np.abs(np.diff(cells)) <= 2))
     lines = np.cumsum(~goes_on)
-    return chosen & (np.bincount(lines)[lines] >= CALL_FRAMES)
+    return np.asarray(chosen & (np.bincount(lines)[lines] >= CALL_FRAMES))
