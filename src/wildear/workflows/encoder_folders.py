@@ -12,7 +12,14 @@ from pathlib import Path
 from wildear.errors import WildearError, require_training
 from wildear.models import hub
 from wildear.models.card import CARD_FILE, EXACT_GRAPH_FILE, GRAPH_FILE, WEIGHTS_FILE, read_card
-from wildear.models.catalogue import DEFAULT, PUBLISHED_ENCODERS, SHIPPED_ENCODER, SHIPPED_ENCODER_FOLDER, UNKNOWN_TERMS
+from wildear.models.catalogue import (
+    DEFAULT,
+    NAMES,
+    PUBLISHED_ENCODERS,
+    SHIPPED_ENCODER,
+    SHIPPED_ENCODER_FOLDER,
+    UNKNOWN_TERMS,
+)
 from wildear.models.download import cache_folder, download, file_digest
 from wildear.progress import progress
 from wildear.workflows.loading import FINGERPRINT_DIGITS, Model
@@ -39,6 +46,8 @@ def encoder_folder(name_or_path: Model, *, graphs: bool = True) -> Path:
         is_foreign = (path / hub.CONFIG_FILE).is_file() and not (path / CARD_FILE).exists()
         return _local_hub_folder(path.resolve(), graphs) if is_foreign else path.resolve()
     if not path.is_file():
+        if name_or_path in NAMES:
+            raise WildearError(f"{name_or_path} is a denoiser: give one of the encoders that `wildear models` lists.")
         raise WildearError(
             f"There is no encoder {str(name_or_path)!r}: give a model folder, a checkpoint file, a Hugging Face model "
             f"such as openai/whisper-base, or one of {', '.join((DEFAULT, 'mfcc', *PUBLISHED_ENCODERS))}."
