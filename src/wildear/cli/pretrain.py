@@ -36,6 +36,7 @@ def pretrain(
     seed: Annotated[int | None, Option(metavar="N", help="Default: 0.")] = None,
     recipe: Annotated[Path | None, Option(metavar="TOML", help="All settings; these options override it.")] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace a model or run that is in the folder.")] = False,
+    device: options.Device = "auto",
     as_json: Json = False,
 ) -> None:
     """Train an encoder on recordings without labels, by AVES's masked prediction.
@@ -66,6 +67,7 @@ def pretrain(
         seed=seed,
         recipe=recipe,
         overwrite=overwrite,
+        device=device,
     )
     if os.environ.get("RANK", "0") == "0":
         print_rows(result.stages, as_json=as_json)

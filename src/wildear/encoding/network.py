@@ -13,7 +13,7 @@ from wildear.encoding.front_ends import FRAME_RATE, RATE, network_input
 from wildear.encoding.pooling import Pooling
 from wildear.errors import WildearError
 from wildear.models.card import EXACT_GRAPH_FILE, GRAPH_FILE, WEIGHTS_FILE, read_card
-from wildear.models.session import resolve_device, shared_session
+from wildear.models.session import check_device, resolve_device, shared_session
 from wildear.recordings.identity import content_digest
 
 WINDOW, LONGEST = 3.0, 10.0
@@ -32,6 +32,7 @@ class NetworkEncoder(Encoder):
     with_spectrum: bool
     """Whether the frames begin with the mel bands themselves."""
     device: str
+    """As it was asked for. On a cluster, only a worker knows whether it has a GPU."""
 
     @staticmethod
     def open(folder: Path, *, source: str, pooling: Pooling, precision: str, device: str) -> "NetworkEncoder":
@@ -42,7 +43,7 @@ class NetworkEncoder(Encoder):
             raise WildearError(f"{folder} has no {missing[0]}: copy the model again.")
         layers = pooled_layers(card.dimensions["depth"]) if pooling == "layers" else (card.dimensions["depth"],)
         with_spectrum = pooling == "layers" and card.architecture == "whisper"
-        device = resolve_device(device)
+        check_device(device)
         weights = folder / WEIGHTS_FILE
         return NetworkEncoder(
             name=card.name,
@@ -50,7 +51,7 @@ class NetworkEncoder(Encoder):
             fingerprint=content_digest(weights if weights.is_file() else folder / EXACT_GRAPH_FILE)[:12],
             rate=RATE,
             window=card.window or WINDOW,
-            longest=LONGEST,
+            longest=card.settings.get("longest", LONGEST),
             band=BAND,
             frame_rate=FRAME_RATE,
             frame_width=len(layers) * card.dimensions["width"] + with_spectrum * card.dimensions.get("bands", 80),
@@ -82,8 +83,9 @@ class NetworkEncoder(Encoder):
 
     def run(self, samples: Floats, layers: tuple[int, ...]) -> tuple[Floats, list[Floats]]:
         """The network's input, and the `(frames, width)` outputs of these layers."""
-        is_fast = self.precision == "fast" and self.device == "cpu"  # a GPU gains nothing from the int8 graph
-        session = shared_session(self.folder / (GRAPH_FILE if is_fast else EXACT_GRAPH_FILE), device=self.device)
+        device = resolve_device(self.device)
+        is_fast = self.precision == "fast" and device == "cpu"  # a GPU gains nothing from the int8 graph
+        session = shared_session(self.folder / (GRAPH_FILE if is_fast else EXACT_GRAPH_FILE), device=device)
         inputs = network_input(self.architecture, self.dimensions, samples)
         outputs = session.run([f"layer_{layer}" for layer in layers], {"inputs": inputs[None]})
         return inputs, [output[0] for output in outputs]

@@ -17,20 +17,25 @@ Pooling = Literal["layers", "last"]
 class Summary:
     """Statistics of some frames. Two of them merge into what all their frames would give."""
 
-    weight: int
+    weight: float
     values: dict[Statistic, Floats]
 
     @staticmethod
-    def of(frames: Floats, statistics: Sequence[Statistic], *, weight: int) -> "Summary":
-        values: dict[Statistic, Floats] = {"mean": frames.mean(axis=0)}
+    def of(
+        frames: Floats, statistics: Sequence[Statistic], *, weight: float, emphasis: Floats | None = None
+    ) -> "Summary":
+        """`emphasis` says how much each frame counts. By default all count once."""
+        emphasis = np.ones(len(frames), np.float32) if emphasis is None else emphasis
+        shares = emphasis / emphasis.sum()
+        values: dict[Statistic, Floats] = {"mean": shares @ frames}
         if "deviation" in statistics:
             centred = frames - values["mean"]
-            values["deviation"] = np.sqrt(np.einsum("ij,ij->j", centred, centred) / np.float32(len(frames)))
+            values["deviation"] = np.sqrt(shares @ np.square(centred, out=centred))
         if "minimum" in statistics:
             values["minimum"] = frames.min(axis=0)
         if "maximum" in statistics:
             values["maximum"] = frames.max(axis=0)
-        return Summary(weight, values)
+        return Summary(weight * float(emphasis.mean()), values)
 
     def merge(self, other: "Summary") -> "Summary":
         ours, theirs = self.values, other.values

@@ -22,7 +22,8 @@ _VGGSOUND_ANIMAL = re.compile(
     r"(alligators|baltimore oriole|barn swallow|bee|bird|black capped chickadee|bull|canary|cat|cattle|cheetah|chicken"
     r"|chimpanzee|chinchilla|chipmunk|cow|coyote|cricket|crow|cuckoo|dog|donkey|duck|eagle|elephant|elk|ferret|fly|fox"
     r"|francolin|frog|gibbon|goat|goose|horse|lions|magpie|mosquito|mouse (?!clicking)\w+|mynah|otter|owl|parrot"
-    r"|penguins|pheasant|pig|pigeon|sea lion|sheep|snake|turkey|warbler|whale|wood thrush|woodpecker)\b"
+    r"|penguins|pheasant|pig|pigeon|sea lion|sheep|snake|turkey|warbler|whale|wood thrush|woodpecker"
+    r"|zebra)\b"
 )
 
 

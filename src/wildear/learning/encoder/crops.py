@@ -19,6 +19,7 @@ from wildear.learning.encoder.recipe import Augment
 LENGTH_STEP = RATE // 2  # few lengths mean few kernels to compile
 TRIES = 6
 SAME_SOURCE = 0.5
+SHORT_SHARE = 0.4  # of the usual length, in every other batch for contrast, which gains from more crops
 PARTNER_SPEED = 1.04
 
 
@@ -38,7 +39,8 @@ class Cropper:
     def crops(self, seconds: float, random: Generator, *, alike: bool = False) -> list[Crop]:
         """About `seconds` in all, each as long as the first. If `alike`, many are of one source: hard to tell apart."""
         first = self.pool.draw(random)
-        length = min(max(first.frames // LENGTH_STEP, 1) * LENGTH_STEP, round(min(self.crop_seconds, seconds) * RATE))
+        longest = min(self.crop_seconds, seconds) * (SHORT_SHARE if alike and random.random() < 0.5 else 1)
+        length = min(max(first.frames // LENGTH_STEP, 1) * LENGTH_STEP, round(longest * RATE))
         crops = []
         for number in range(max(round(seconds * RATE / length), 1)):
             pool = self._sources[first.source] if alike and random.random() < SAME_SOURCE else self.pool

@@ -101,6 +101,7 @@ def defaults_for(size: Size, *, start_from: str) -> dict[str, Any]:
         # Its former self holds it in place: on little sound, masked prediction alone forgets more than it learns.
         return _LAPTOP | {
             "stages": 1,
+            "crop_seconds": 5,
             "minutes": 10,
             "teacher": start_from,
             "units": start_from,

@@ -54,7 +54,7 @@ class Run:
             if not (self.stage_folder(number) / CARD_FILE).exists():
                 self._stage(number, pools, teacher)
         cards = [read_card(self.stage_folder(number)) for number in range(1, self.recipe.stages + 1)]
-        return _load(self.stage_folder(self.recipe.stages)), [card.training for card in cards]
+        return load_encoder_network(self.stage_folder(self.recipe.stages)), [card.training for card in cards]
 
     def stage_folder(self, number: int) -> Path:
         return self.material.folder / f"stage-{number}"
@@ -106,7 +106,7 @@ class Run:
         torch.manual_seed(hash((self.recipe.seed, number)))
         network = cast(EncoderNetwork, build_network(self.card.architecture, self.card.dimensions))
         if self.start:
-            weights = _load(self.stage_folder(number - 1) if number > 1 else self.start).state_dict()
+            weights = load_encoder_network(self.stage_folder(number - 1) if number > 1 else self.start).state_dict()
             network.load_state_dict({key: weights[key] for key in network.state_dict()})
         return network
 
@@ -146,12 +146,12 @@ class Run:
             save_file(heads, partial)
 
 
-def _load(folder: Path) -> EncoderNetwork:
+def load_encoder_network(folder: Path) -> EncoderNetwork:
     return cast(EncoderNetwork, load_network(folder, kind="encoder"))
 
 
 def _frozen(folder: Path | None) -> Frozen | None:
-    return Frozen.of(read_card(folder), _load(folder)) if folder else None
+    return Frozen.of(read_card(folder), load_encoder_network(folder)) if folder else None
 
 
 def _aligned(pairs: list[tuple[torch.Tensor, torch.Tensor]]) -> list[torch.Tensor]:

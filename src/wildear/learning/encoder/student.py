@@ -60,7 +60,8 @@ class Student(nn.Module):
             Regression(encoder.width, teacher_width) for _ in range(encoder.depth) if teacher_width is not None
         )
         pooled = 2 * encoder.width
-        contrast = nn.Sequential(nn.BatchNorm1d(pooled, affine=False), nn.Linear(pooled, CONTRAST_WIDTH))
+        norm = nn.BatchNorm1d(pooled, affine=False, track_running_stats=False)
+        contrast = nn.Sequential(norm, nn.Linear(pooled, CONTRAST_WIDTH))
         self.contrast = contrast if recipe.contrast_weight else None
 
     def forward(self, batch: Mapping[str, Tensor]) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """What the student predicts. Frozen networks make it from each batch, so nothing of the corpus's size is stored."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +22,7 @@ MOST_CLUSTERED_VALUES = 500_000_000
 class Frozen:
     card: ModelCard
     network: EncoderNetwork
+    _steady: dict[tuple[int, int], list[Tensor]] = field(default_factory=dict)
 
     @staticmethod
     def of(card: ModelCard, network: EncoderNetwork) -> "Frozen":
@@ -33,6 +34,16 @@ class Frozen:
         with torch.no_grad():
             features, _ = self.network.extract(inputs.to(next(self.network.parameters())))
             return self.network.contextualise(features, depth)
+
+    def content(self, inputs: Tensor, depth: int) -> list[Tensor]:
+        """`layers`, less what Whisper's positions put there. That is most of their variance, and units would be times."""
+        layers = [layer.float() for layer in self.layers(inputs, depth)]
+        if self.card.architecture != "whisper":
+            return layers
+        if (key := (inputs.shape[1], depth)) not in self._steady:
+            steady = (layer.float() for layer in self.layers(torch.zeros_like(inputs[:1]), depth))
+            self._steady[key] = [layer - layer.mean(1, keepdim=True) for layer in steady]
+        return [layer - steady for layer, steady in zip(layers, self._steady[key], strict=True)]
 
 
 class Features(NamedTuple):
@@ -51,12 +62,12 @@ class Targets:
 
     def __call__(self, batch: Batch) -> Features:
         shared = [self.units_layer] if "units" not in batch else []
-        layers = self.teacher.layers(batch["teacher"], max(self.teacher_layers + shared)) if self.teacher else []
+        layers = self.teacher.content(batch["teacher"], max(self.teacher_layers + shared)) if self.teacher else []
         if shared:
             for_units = layers[self.units_layer][: len(batch["mask"])]
         else:
-            for_units = self.units.layers(batch["units"], self.units_layer)[-1] if self.units else batch["units"]
-        return Features(for_units.float(), {layer: layers[layer].float() for layer in self.teacher_layers})
+            for_units = self.units.content(batch["units"], self.units_layer)[-1] if self.units else batch["units"]
+        return Features(for_units, {layer: layers[layer] for layer in self.teacher_layers})
 
 
 def find_units(features: Iterable[Tensor], clusters: int, *, starts: int, seed: int) -> Tensor:

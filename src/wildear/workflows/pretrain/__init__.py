@@ -13,7 +13,6 @@ from wildear.recordings.find import Inputs, as_paths
 from wildear.recordings.identity import content_digest
 
 PathLike = str | os.PathLike[str]
-CURVES_FILE = "training.png"
 
 
 @dataclass(frozen=True)
@@ -41,6 +40,7 @@ def pretrain(
     seed: int | None = None,
     recipe: PathLike | None = None,
     overwrite: bool = False,
+    device: str = "auto",
 ) -> Pretrained:
     """Train an encoder on these recordings, and save it as the model folder `output`.
 
@@ -49,14 +49,10 @@ def pretrain(
     Training spawns worker processes, so a script must call this under `if __name__ == "__main__":`.
     """
     require_training("Pretraining")
-    from wildear.learning.encoder.curves import plot_curves
-    from wildear.learning.encoder.stages import Run
-    from wildear.learning.encoder_export import save_encoder
-    from wildear.learning.hardware import once, processes
-    from wildear.learning.networks.registry import load_network
-    from wildear.workflows.pretrain.choices import find_encoders, settle, student_card
+    from wildear.learning.hardware import training_on
+    from wildear.workflows.pretrain.choices import settle
+    from wildear.workflows.pretrain.folder import train_into
     from wildear.workflows.pretrain.gathering import gather
-    from wildear.workflows.training_folder import claim, run_fingerprint
 
     names = {"start_from": start_from, "teacher": teacher, "units": units}
     lengths = {"stages": stages, "minutes": minutes, "steps": steps, "batch_seconds": batch_seconds}
@@ -66,28 +62,8 @@ def pretrain(
     )
     folder = Path(output)
     material = gather(as_paths(inputs), settings, View.of(slow=slow, speed_up=speed_up).speed, folder / WORK_FOLDER)
-    with processes().main_process_first():
-        encoders = find_encoders(settings)
-        card = student_card(settings, encoders[0], folder.resolve().name)
-        weights = [each and content_digest(each / WEIGHTS_FILE) for each in encoders]
-        fingerprint = run_fingerprint(settings, (material.sounds, material.noise), weights)
-        is_finished = claim(folder, fingerprint, overwrite=overwrite and processes().is_main_process)
-    if not is_finished:
-        run = Run(material, card, *encoders)
-        network, history = run.train()
-
-        def publish() -> None:
-            for number in range(1, settings.stages):
-                earlier = run.stage_folder(number)
-                stage = replace(read_card(earlier), name=f"{card.name}-{earlier.name}")
-                save_encoder(load_network(earlier, kind="encoder"), stage, folder / earlier.name)
-            if history:
-                plot_curves(history, folder / CURVES_FILE)
-            record = {"recipe": settings.model_dump(mode="json"), "stages": history, "fingerprint": fingerprint}
-            save_encoder(network, replace(card, training=record), folder)
-            shutil.rmtree(material.folder)
-
-        once(publish)
+    with training_on(device):
+        train_into(folder, material, overwrite=overwrite)
     rows = [_summary(number, stage) for number, stage in enumerate(read_card(folder).training["stages"], 1)]
     if rows and rows[-1]["loss"] >= rows[-1]["loss_before"]:
         warn(f"The last stage learned nothing, so {folder} holds the weights that it began with: train for longer.")

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from wildear.encoding.front_ends import RATE
+from wildear.encoding.network import WINDOW
 from wildear.errors import WildearError
 from wildear.learning.encoder.recipe import MFCC_UNITS, NO_TEACHER, RANDOM, Recipe, defaults_for
 from wildear.learning.networks.hubert import SIZES
@@ -57,7 +58,9 @@ def student_card(recipe: Recipe, start: Path | None, name: str) -> ModelCard:
     if (recipe.inner_layer or 0) > depth or len(recipe.teacher_layers or range(depth)) != depth:
         raise WildearError(f"The network has {depth} blocks: correct inner_layer or teacher_layers in the recipe.")
     terms = recipe.terms or f"Those of the recordings that it learned from. {inherited}".strip()
-    return ModelCard(recipe.name or name, "encoder", architecture, RATE, dimensions, terms=terms)
+    # Whisper's design learns each position on its own, and has met only those of a crop.
+    settings = {"longest": max(recipe.crop_seconds, WINDOW)} if architecture == "whisper" else {}
+    return ModelCard(recipe.name or name, "encoder", architecture, RATE, dimensions, terms=terms, settings=settings)
 
 
 def _trainable(name: str) -> Path:
