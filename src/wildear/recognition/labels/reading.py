@@ -12,6 +12,7 @@ from wildear.errors import WildearError
 from wildear.recognition.labels import checks
 from wildear.recognition.labels.annotated import from_lone_table, from_manifest
 from wildear.recognition.labels.clip_tables import clip_sheet, frame_sheet, read_clips
+from wildear.recognition.labels.explored import explored_clips, is_explored
 from wildear.recognition.labels.folders import manifests_in, read_folder, read_recordings
 from wildear.recognition.labels.records import BACKGROUND, Annotated, Clip, Labels, Split
 from wildear.recognition.labels.splits import split_named
@@ -81,6 +82,8 @@ def _gather(source: Source, choice: LabelChoice, *, tables_only: bool) -> Labels
 def _read_path(path: Path, choice: LabelChoice, tables_only: bool) -> Iterator[Labels]:
     if not path.is_dir():
         yield _read_file(path, choice)
+    elif not tables_only and is_explored(path):
+        yield Labels(explored_clips(path))
     elif manifests := manifests_in(path):
         for manifest in manifests:
             split = None if manifest.parent == path else split_named(manifest.parent.name)
