@@ -59,10 +59,11 @@ class EightBit(Topology):
     ) -> None:
         super().__init__(graph)
         self.plan, self.advance = plan(network), advance
+        self.longest: float = max(card.settings.get("longest", 0), LONGEST)
         self.heard = listen(network, card, list(self.plan))
 
     def table(self, positions: Tensor) -> Tensor:
-        return positions[: round(LONGEST * FRAME_RATE) + 1]
+        return positions[: round(self.longest * FRAME_RATE) + 1]
 
     def product(self, frames: str, *layers: Layer) -> str:
         graph, first = self.graph, layers[0]

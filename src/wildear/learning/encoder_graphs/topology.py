@@ -101,8 +101,8 @@ class Topology:
 
     def _positions(self, frames: str, positions: Positions) -> str:
         graph, kernel = self.graph, positions.kernel
-        lengths = graph("ReduceL2", positions.weight_v, [0, 1])
-        weight = graph("Mul", positions.weight_v, graph("Div", positions.weight_g, lengths))
+        directions = graph("Identity", positions.weight_v)  # named once, so stored once
+        weight = graph("Mul", directions, graph("Div", positions.weight_g, graph("ReduceL2", directions, [0, 1])))
         channels = graph("Unsqueeze", graph("Transpose", frames), [0])
         pads = [kernel // 2, (kernel - 1) // 2]
         mixed = graph("Conv", channels, weight, positions.bias, group=positions.groups, pads=pads)
