@@ -5,9 +5,10 @@
 Run it on an idle machine. WORK keeps the store, at four bytes a number, and a rerun with the same encoder reuses it.
 
 Excerpts of the recordings in SOUNDS are changed in speed, equalised, mixed in pairs and given noise. The default
-encoder hears each mixture once, and its frames are pooled as usual, but over windows of 0.5 to 2 s that start every
-0.1 s. So a million vectors cost 28 hours of sound where `embed` would take 830. Neighbouring windows are much alike,
-as in any store with a short hop, so recall is given both for single windows and for merged hits.
+encoder hears each mixture once, and its frames are pooled as usual, but every 0.1 s there start two windows: one
+of 0.5 to 1 s and one of 1.1 to 2 s. So a million vectors cost 14 hours of sound where `embed` would take 830.
+Neighbouring windows are much alike, as in any store with a short hop, so recall is given both for single windows and
+for merged hits, which are ten different sounds.
 Queries are embedded in the ordinary way, from mixtures of every tenth recording, none of which is in the store.
 """
 
@@ -36,7 +37,7 @@ from wildear.dsp.synthetic_noise import hiss
 from wildear.encoding.search import INDEX_FOLDER, SearchIndex
 from wildear.encoding.search.hits import best_hits
 from wildear.encoding.settings import EncoderRecord, StoreSettings
-from wildear.encoding.store import Store, Stored
+from wildear.encoding.store import Store, Stored, vectors_of
 from wildear.progress import progress
 from wildear.recordings.find import find_recordings
 from wildear.recordings.reader import open_recording
@@ -44,8 +45,9 @@ from wildear.recordings.reader import open_recording
 EXAMPLE = Path(__file__).parents[1] / "examples/birds_10s.wav"
 RATE = 16_000
 SOURCE_SECONDS, MIXTURE_SECONDS = 60, 5
-HOP, HOPS_A_WINDOW = 0.1, (5, 20)
-ROWS_A_FILE, QUERIES, TOP = 1000, 100, 10
+HOP, FEWEST_HOPS, MOST_HOPS = 0.1, (5, 11), (10, 20)
+ROWS_A_FILE, QUERIES, TOP = 2000, 100, 10
+HOPS_A_FILE = ROWS_A_FILE // 2 + max(MOST_HOPS)
 
 
 @cache
@@ -71,12 +73,12 @@ def mixture(sources: list[Path], random: np.random.Generator) -> np.ndarray:
 def pooled_windows(encoder: Any, sources: list[Path], random: np.random.Generator) -> Iterator[dict[str, Any]]:
     size = round(HOP * encoder.frame_rate)
     sums, squares = [np.zeros((1, encoder.frame_width))], [np.zeros((1, encoder.frame_width))]
-    while sum(map(len, sums)) <= ROWS_A_FILE + HOPS_A_WINDOW[1]:
+    while sum(map(len, sums)) <= HOPS_A_FILE:
         hops = encoder.encode(mixture(sources, random)).reshape(-1, size, encoder.frame_width)
         sums.append(hops.sum(axis=1))
         squares.append(np.einsum("ijk,ijk->ik", hops, hops))
-    first = np.arange(ROWS_A_FILE)
-    last = first + random.integers(*HOPS_A_WINDOW, ROWS_A_FILE, endpoint=True)
+    first = np.arange(ROWS_A_FILE) // 2
+    last = first + random.integers(FEWEST_HOPS, MOST_HOPS, (ROWS_A_FILE // 2, 2), endpoint=True).ravel()
     totals = (np.concatenate(each).cumsum(axis=0) for each in (sums, squares))
     mean, power = ((total[last] - total[first]) / ((last - first) * size)[:, None] for total in totals)
     vectors = np.hstack([mean, np.sqrt(np.maximum(power - mean**2, 0))], dtype=np.float32)
@@ -94,7 +96,7 @@ def prepare(sounds: Path, work: Path, windows: int) -> tuple[Path, np.ndarray]:
     store = Store(work / f"{encoder.fingerprint}-{windows}", settings).with_roots([])
 
     def write(number: int) -> None:
-        name, seconds = f"{number:05}.wav", (ROWS_A_FILE + HOPS_A_WINDOW[1]) * HOP
+        name, seconds = f"{number:05}.wav", HOPS_A_FILE * HOP
         if not store.file_of(name).exists():
             rows = pooled_windows(encoder, sources, np.random.default_rng([0, number]))
             stored = Stored(name, name, name, name, RATE, 1, seconds, 1.0, None)
@@ -150,8 +152,6 @@ def ask(folder: Path, queries: np.ndarray) -> tuple[tuple[float, float], dict[bo
 
 def exact_scores(index: SearchIndex, queries: np.ndarray) -> np.ndarray:
     """`(rows, queries)`, from the Parquet files themselves."""
-    from wildear.encoding.store import vectors_of
-
     points = index.metric.apply(queries).T
     return np.concatenate(
         [index.metric.apply(vectors_of(index.store.read(each))) @ points for each in index.recordings]

@@ -17,7 +17,7 @@ from wildear.encoding.settings import StoreSettings
 from wildear.encoding.store import Store, Stored
 from wildear.errors import WildearError, WildearWarning
 
-WIDTH = 48
+WIDTH, WIDE = 48, 320
 
 
 @pytest.fixture(autouse=True)
@@ -96,8 +96,8 @@ def test_a_tiny_or_uniform_store_finds_its_own_vector(tmp_path, rows):
 
 
 def test_the_shortlist_gives_what_exact_search_does(tmp_path, shortlisting, monkeypatch):
-    index = SearchIndex.open(filled(tmp_path, range(3), count=300, width=320), workers=2)
-    queries = made_up(10, 50, 320)
+    index = SearchIndex.open(filled(tmp_path, range(3), count=300, width=WIDE), workers=2)
+    queries = made_up(10, 50, WIDE)
     scores = index.metric.apply(queries) @ index.metric.apply(index.store.vectors()).T
     reads = calls_to(monkeypatch, index_module, "read_vectors")
     for query, true in zip(queries, scores, strict=True):
@@ -123,26 +123,31 @@ def test_overlapping_windows_and_channels_are_one_hit(tmp_path, shortlisting):
 
 
 def test_a_small_change_reads_only_its_files_and_leaves_no_trace(tmp_path, shortlisting, monkeypatch):
-    SearchIndex.open(store := filled(tmp_path / "grown", range(1, 11)))
-    add(store, "00.wav", made_up(30, 20))
-    add(store, "03.wav", made_up(20, 21))
-    read, fitted = calls_to(monkeypatch, contents, "read_rows"), calls_to(monkeypatch, contents.Coder, "fit")
+    SearchIndex.open(store := filled(tmp_path / "grown", range(1, 11), width=WIDE))
+    add(store, "00.wav", made_up(30, 20, WIDE))
+    add(store, "03.wav", changed := made_up(90, 21, WIDE))
+    read, coded = calls_to(monkeypatch, contents, "read_rows"), calls_to(monkeypatch, contents, "blocks_of")
     SearchIndex.open(store)
     store.file_of("00.wav").unlink()
     grown = SearchIndex.open(store)
     SearchIndex.open(store)
-    assert (len(read), len(fitted)) == (2, 0)
+    assert len(read) == 2
+    assert [len(numbers) for (numbers,) in coded] == [120, 0]
 
     shutil.copytree(store.folder, tmp_path / "fresh", ignore=shutil.ignore_patterns(INDEX_FOLDER))
     fresh = SearchIndex.open(Store.open(tmp_path / "fresh"))
-    for query in (made_up(30, 20)[0], made_up(20, 21)[5], made_up(100, 3)[50], made_up(100, 9)[7]):
+    for query in (changed[5], *(made_up(30, seed, WIDE)[7] for seed in (20, 3, 9))):
         assert found(grown, query) == found(fresh, query)
-    assert found(grown, made_up(20, 21)[5])[0][1] == 1.0
+    assert found(grown, changed[5])[0][1] == 1.0
 
-    add(store, "11.wav", made_up(300, 11))
-    fitted.clear()
-    assert len(SearchIndex.open(store)) == 1220
-    assert len(fitted) == 1
+
+def test_a_new_kind_of_sound_is_found_as_well_as_the_old(tmp_path, shortlisting):
+    SearchIndex.open(store := filled(tmp_path, range(10), width=WIDE))
+    others = made_up(210, 20, WIDE) + 40 * np.random.default_rng(0).standard_normal(WIDE, np.float32)
+    add(store, "sea.wav", others[10:])
+    index = SearchIndex.open(store)
+    for query in (*others[:10], *made_up(5, 21, WIDE)):
+        assert [hit.row for hit in index.nearest(query)] == [hit.row for hit in index.nearest(query, exact=True)]
 
 
 def test_the_table_and_vectors_follow_the_store(tmp_path):

@@ -79,7 +79,7 @@ def _identity(store: Store) -> dict[str, Any]:
 
 def _save(path: Path, store: Store, contents: Contents) -> None:
     files = [vars(each) | {"stored": vars(each.stored)} for each in contents.files]
-    header = json.dumps({"identity": _identity(store), "churn": contents.churn, "files": files}).encode()
+    header = json.dumps({"identity": _identity(store), "files": files}).encode()
     arrays: dict[str, Any] = {"header": np.frombuffer(header, np.uint8), "rows": contents.rows, "codes": contents.codes}
     arrays["code_axes"] = contents.coder.axes
     for prefix, metric in (("metric", contents.metric), ("coder", contents.coder.metric)):
@@ -103,5 +103,5 @@ def _load(path: Path, store: Store) -> Contents | None:
         if header["identity"] == _identity(store):
             files = [Listed(**each | {"stored": Stored(**each["stored"])}) for each in header["files"]]
             coder = Coder(metric("coder"), array("code_axes"))
-            return Contents(files, array("rows"), metric("metric"), coder, array("codes"), header["churn"])
+            return Contents(files, array("rows"), metric("metric"), coder, array("codes"))
     return None

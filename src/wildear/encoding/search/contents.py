@@ -16,7 +16,8 @@ from wildear.progress import progress
 
 SAMPLE_ROWS = 4096
 BLOCK_ROWS = 512
-MOST_CHURN = 0.2  # of the rows, after which the coder no longer suits the store
+MOST_ERROR = 1.5  # times a new coder's, beyond which the old one no longer suits the store
+HARMLESS_ERROR = 0.01**2
 
 
 @dataclass(frozen=True)
@@ -28,8 +29,6 @@ class Contents:
     """A function of the vectors that the store holds now, whatever it held before."""
     coder: Coder
     codes: Codes
-    churn: int
-    """Rows added and removed since the coder was fitted."""
 
     @property
     def states(self) -> dict[str, str]:
@@ -45,18 +44,15 @@ def file_states(store: Store) -> dict[str, str]:
 
 
 def updated(store: Store, earlier: Contents | None, threads: int) -> Contents:
-    """Only new and changed files are read through, unless much has changed."""
+    """Only new and changed files are read through, unless they make it a different kind of store."""
     files, rows, before = _list_rows(store, earlier, threads)
     sample = read_vectors(store, files, rows, sample_of(rows, SAMPLE_ROWS))
     metric = Metric.fit(sample)
     codes = np.empty((len(rows), CODE_WIDTH), np.int8)
-    new = np.flatnonzero(before < 0)
-    churn = earlier.churn + len(earlier.rows) - len(rows) + 2 * len(new) if earlier else 0
-    if earlier and churn <= MOST_CHURN * len(rows):
-        coder = earlier.coder
+    coder, new = Coder.fit(metric, sample), np.arange(len(rows))
+    if earlier and earlier.coder.error(metric, sample) <= MOST_ERROR * coder.error(metric, sample) + HARMLESS_ERROR:
+        coder, new = earlier.coder, np.flatnonzero(before < 0)
         earlier.codes.take(before, axis=0, out=codes, mode="clip")
-    else:
-        coder, churn, new = Coder.fit(metric, sample), 0, np.arange(len(rows))
 
     def encode(numbers: Numbers) -> int:
         codes[numbers] = coder.encode(read_vectors(store, files, rows, numbers))
@@ -65,7 +61,7 @@ def updated(store: Store, earlier: Contents | None, threads: int) -> Contents:
     with single_threaded_blas(), progress("Indexing", len(new)) as advance:
         for count in in_order(encode, blocks_of(new), threads):
             advance(count)
-    return Contents(files, rows, metric, coder, codes, churn)
+    return Contents(files, rows, metric, coder, codes)
 
 
 def blocks_of(numbers: Numbers) -> list[Numbers]:

@@ -14,7 +14,6 @@ from wildear.dsp.types import Floats
 from wildear.encoding.search.cache import current_contents, forget
 from wildear.encoding.search.contents import Contents, blocks_of, file_states
 from wildear.encoding.search.hits import Hit, best_hits
-from wildear.encoding.search.metric import CODE_UNIT
 from wildear.encoding.search.rows import ChangedError, Numbers, read_vectors
 from wildear.encoding.search.shortlist import Shortlister
 from wildear.encoding.store import Store
@@ -70,7 +69,7 @@ class SearchIndex:
         elapsed = np.rint(self.rows["real_start"] * 1e6).astype("timedelta64[us]")
         columns: dict[str, Any] = {
             "recording": recording,
-            "path": pd.Categorical.from_codes(recording, pd.Index([each.path for each in self.recordings], object)),
+            "path": pd.Categorical.from_codes(recording, pd.Index([each.path for each in self.recordings], "object")),
             **{name: self.rows[name] for name in ("channel", "start", "end")},
             "time": np.array(starts, "datetime64[us]")[recording] + elapsed,
         }
@@ -81,12 +80,12 @@ class SearchIndex:
     @cached_property
     def components(self) -> Floats:
         """`(rows, 256 at most)` principal components, in rows of about length 1 whose products are near the scores."""
-        return self._contents.codes[:, : len(self._contents.coder.axes)] / np.float32(CODE_UNIT)
+        return self._contents.coder.components(self._contents.codes)
 
     def project(self, vectors: Floats) -> Floats:
         """The `components` of `(rows, width)` vectors that need not be in the store."""
         coder = self._contents.coder
-        return coder.encode(vectors)[:, : len(coder.axes)] / np.float32(CODE_UNIT)
+        return coder.components(coder.encode(vectors))
 
     def vectors(self, rows: ArrayLike) -> Floats:
         """`(len(rows), width)`, as the encoder gave them. Raises if one has been embedded again or removed since."""

@@ -14,6 +14,7 @@ CODE_WIDTH = 256
 CODE_UNIT = 127
 LEAST_DEVIATION = 0.01  # of the mean deviation, so that a nearly constant number is not blown up
 _SPARE_AXES = 24
+_PROBES, _NEIGHBOURS = 512, 16
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,16 @@ class Coder:
         codes = np.zeros((len(vectors), CODE_WIDTH), np.int8)
         codes[:, : len(self.axes)] = np.rint(components * CODE_UNIT)
         return codes
+
+    def components(self, codes: Codes) -> Floats:
+        return np.asarray(np.divide(codes[:, : len(self.axes)], CODE_UNIT, dtype=np.float32))
+
+    def error(self, metric: Metric, sample: Floats) -> float:
+        """The variance of what codes get wrong in the scores of a row's neighbours, which is what misranks them."""
+        points, components = metric.apply(sample), self.components(self.encode(sample))
+        scores, guesses = points[:_PROBES] @ points.T, components[:_PROBES] @ components.T
+        nearest = np.argsort(-scores, axis=1)[:, :_NEIGHBOURS]
+        return float(np.take_along_axis(scores - guesses, nearest, axis=1).var(axis=1).mean())
 
 
 def principal_axes(points: Floats, count: int, *, rounds: int) -> tuple[Floats, Floats]:

@@ -55,11 +55,12 @@ def state_of(file: Path) -> str:
 
 def read_rows(store: Store, file: Path) -> tuple[Listed, Rows]:
     state, stored = state_of(file), read_stored(file)
-    if differences := read_settings(file).differences(store.settings):
+    if (settings := read_settings(file)) != store.settings and (differences := settings.differences(store.settings)):
         raise WildearError(f"{file} was made with {differences[0]}: take it out of this store.")
     if store.file_of(stored.path).name != file.name:
         raise WildearError(f"{file} has been renamed: delete it, and run `wildear embed` again.")
-    groups, labels, position = [np.empty(0, ROW)], [], 0
+    groups, position = [np.empty(0, ROW)], 0
+    labels: list[str] = []
     with file.open("rb") as stream:
         for table in store.batches(stored):
             vectors = vectors_of(table)

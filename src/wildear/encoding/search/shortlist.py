@@ -1,7 +1,7 @@
 """The rows whose codes are most like a query's.
 
-Every code is compared, in whole numbers. That takes a few milliseconds a million, and unlike a graph or a partition it
-needs no training and loses nothing when rows come and go.
+Every code is compared, in whole numbers. That takes about ten milliseconds a million, and unlike a graph or a partition
+it needs no training and loses nothing when rows come and go.
 """
 
 from concurrent.futures import ThreadPoolExecutor
