@@ -14,7 +14,7 @@ from wildear.dsp.types import Floats
 BANDS = 32
 SPECTRUM_WIDTH = 4 * BANDS
 FFT_SECONDS, HOP_SECONDS = 0.016, 0.01
-COMPONENTS = 64
+COMPONENTS = 96
 QUIET_SHARE = 0.2  # of a window, in each band, is taken for its noise
 
 
@@ -36,12 +36,17 @@ class Features:
         return self.samples / self.steps / self.rate
 
     def of(self, samples: Floats, frames: Floats) -> Floats:
-        """`(steps, width)` for a window and its encoder frames. A shorter window has fewer steps."""
+        """`(steps, width)` for a `levelled` window and its encoder frames. A shorter window has fewer steps."""
         share = len(samples) / self.samples * self.steps
         steps = max(math.ceil(share - 0.01), 1)  # a whole number of steps need not be one of samples
         compressed = _spread(frames @ self.projection - self.centre, steps, share)
         halves = _spread(_levels(samples, self.rate), 2 * steps, 2 * share)
         return np.concatenate([compressed, halves.reshape(steps, -1)], axis=1)
+
+
+def levelled(samples: Floats) -> Floats:
+    """Recorders differ in gain, and not every encoder ignores it."""
+    return peak_normalise(samples - samples.mean())
 
 
 def principal_axes(frames: Floats) -> tuple[Floats, Floats]:
@@ -58,9 +63,9 @@ def principal_axes(frames: Floats) -> tuple[Floats, Floats]:
 
 
 def _levels(samples: Floats, rate: int) -> Floats:
-    """Each band's level over its own noise, and under the window's loudest. Neither depends on the gain."""
+    """Each band's level over its own noise, and under the window's loudest."""
     size, hop = 2 * round(FFT_SECONDS * rate / 2), round(HOP_SECONDS * rate)
-    sound = fit_length(peak_normalise(samples - samples.mean()), max(len(samples), size))
+    sound = fit_length(samples, max(len(samples), size))
     power = power_spectrogram(sound[hop // 2 :], size, hop) @ mel_filters(rate, size, BANDS)
     levels = np.log10(power + np.float32(1e-7))
     noise = np.sort(levels[::4], axis=0)[int(QUIET_SHARE * len(levels) / 4)]

@@ -14,7 +14,7 @@ from wildear.cores import in_order
 from wildear.dsp.types import Floats
 from wildear.encoding.encoder import Encoder
 from wildear.recognition.detection.descent import CROP, LANES, Course, Lesson
-from wildear.recognition.detection.features import Features, principal_axes
+from wildear.recognition.detection.features import Features, levelled, principal_axes
 from wildear.recognition.detection.frames import FrameModel, score_steps
 from wildear.recognition.detection.held_out import Trial, best_f1, best_thresholds, estimate, measurable_classes
 from wildear.recognition.detection.matching import overlap
@@ -26,7 +26,7 @@ STEPS_A_CALL = 8  # for the short calls of the briefest class, if the encoder's 
 DEPTHS = (4, 6)
 AXES_WINDOWS = 60
 UPDATES = (200, 1500)
-PASSES = 12
+PASSES = 10
 MEMBERS = 2
 WAYS = ((1, 0.6), (0, 0.6), (0, 0.85), (1, 0.3), (3, 0.3), (8, 0.1))  # smoothing and dip
 
@@ -55,7 +55,7 @@ def fit_features(encoder: Encoder, takes: Sequence[Take], length: int, threads: 
         (places[each] for each in np.random.default_rng(0).permutation(len(places))), key=lambda it: it[0]
     )
     chosen = dict.fromkeys([*shuffled[: AXES_WINDOWS * 3 // 4], *shuffled[-AXES_WINDOWS // 4 :]])
-    windows = (takes[index].samples[start : start + length] for _, index, start in chosen)
+    windows = (levelled(takes[index].samples[start : start + length]) for _, index, start in chosen)
     frames = np.concatenate(list(in_order(encoder.encode, windows, threads)))
     return Features(encoder.rate, length, steps, *principal_axes(frames))
 
@@ -77,7 +77,7 @@ class FrameFit:
             for take, rows in zip(self.takes, self.rows, strict=True)
         ]
         long = np.quantile([call.duration for lesson in lessons for call in lesson.calls], 0.95)
-        course = Course(lessons, self.classes, int(np.clip(math.ceil(math.log2(long / 2 + 1)), *DEPTHS)))
+        course = Course(lessons, self.classes, int(np.clip(math.ceil(math.log2(0.75 * long + 1)), *DEPTHS)))
         updates = int(np.clip(PASSES * sum(map(len, self.rows)) / (LANES * CROP), *UPDATES))
         folds = np.unique(self.folds).tolist()
         jobs = [*folds, *[-1] * MEMBERS]

@@ -17,7 +17,7 @@ from wildear.progress import progress
 from wildear.recognition.classifier import Classifier
 from wildear.recognition.detection.detector import Detector
 from wildear.recognition.detection.excerpts import Excerpt, read_excerpts
-from wildear.recognition.detection.features import Features
+from wildear.recognition.detection.features import Features, levelled
 from wildear.recognition.detection.fit_frames import FrameFit, fit_features
 from wildear.recognition.detection.fit_windows import Pooled, WindowFit
 from wildear.recognition.detection.material import folds_of
@@ -37,6 +37,7 @@ def fit_detector(
     takes, folds = _heard(excerpts, encoder, view, threads), folds_of(excerpts)
     has_frames = not is_fixed and encoder.frame_rate >= COARSEST_FRAME_RATE
     features = fit_features(encoder, takes, length, threads) if has_frames else None
+    ignores_gain = has_frames and _ignores_gain(encoder)
     steps = features.steps if features else LEADS
     leads = [] if is_fixed else [round(step * length / steps) for step in range(steps // 4 + 1, steps)]
 
@@ -54,7 +55,7 @@ def fit_detector(
             take = takes[sources[place]]
             if place >= len(takes):  # in the noise of its own fold, so that none that is held out is heard
                 take = take.varied(encoder.rate, leads, field[folds[sources[place]]], np.random.default_rng(place))
-            encoded = _encoded(take, encoder, length, features)
+            encoded = _encoded(take, encoder, length, features, ignores_gain)
             advance(1)
             return take.without_sound(), *encoded
 
@@ -96,16 +97,23 @@ def _heard(excerpts: Sequence[Excerpt], encoder: Encoder, view: View, threads: i
         return [take for takes in in_order(read, by_recording, threads) for take in takes]
 
 
+def _ignores_gain(encoder: Encoder) -> bool:
+    noise = np.random.default_rng(0).standard_normal(encoder.rate // 4, np.float32)
+    return np.allclose(encoder.encode(noise / 8), encoder.encode(noise / 512), atol=1e-3)
+
+
 def _encoded(
-    take: Take, encoder: Encoder, length: int, features: Features | None
+    take: Take, encoder: Encoder, length: int, features: Features | None, ignores_gain: bool
 ) -> tuple[NDArray[np.float16], list[Pooled]]:
     rows, windows = [], []
     for start, samples in take.windows(length):
         if features:
-            frames = encoder.encode(samples)
-            emphasis = encoder.emphasis(samples, frames)
-            vector = Summary.of(frames, encoder.statistics, weight=len(samples), emphasis=emphasis).vector
-            rows.append(features.of(samples, frames))
+            sound = levelled(samples)
+            frames = encoder.encode(sound)
+            rows.append(features.of(sound, frames))
+        if features and ignores_gain:  # the same frames then give the vector that a store would hold
+            emphasis = encoder.emphasis(sound, frames)
+            vector = Summary.of(frames, encoder.statistics, weight=len(sound), emphasis=emphasis).vector
         else:
             vector = encoder.vector(samples)
         windows.append(Pooled(start / encoder.rate, (start + len(samples)) / encoder.rate, vector))

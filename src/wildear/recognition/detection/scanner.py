@@ -13,6 +13,7 @@ from wildear.encoding.views import View
 from wildear.errors import WildearError
 from wildear.recognition.classifier import Classifier
 from wildear.recognition.detection.detector import Detector
+from wildear.recognition.detection.features import levelled
 from wildear.recognition.detection.found import Candidate, Findings
 from wildear.recognition.detection.frames import FrameModel
 from wildear.recognition.detection.sliding import Embedded, slide
@@ -100,18 +101,22 @@ class Scanner:
         encoder, view, features = self.encoder, self.windows.views[0], model.features
         duration = 0.0
 
+        def encode(samples: Floats) -> Floats:
+            sound = levelled(samples)
+            return features.of(sound, encoder.encode(sound))
+
         def rows() -> Iterator[Floats]:
             nonlocal duration
             windows = encoder.windows(
                 audio, view, window=self.windows.window, time_expansion=time_expansion, threads=threads
             )
-            heard = encoder.map_windows(lambda samples: features.of(samples, encoder.encode(samples)), windows, threads)
+            heard = encoder.map_windows(encode, windows, threads)
             while channels := list(islice(heard, audio.channels)):
                 duration = channels[0][0].end
                 yield np.stack([each for _, each in channels], axis=1)
 
         step = features.step * view.speed * time_expansion
-        decimals = min(math.ceil(-math.log10(step / 20)), 6)
+        decimals = min(math.ceil(-math.log10(step / 10)), 6)
         for channel, (first, last, number, score) in model.decoding.stream(model.scores(rows())):
             start, end = (min(round(each * step, decimals), duration) for each in (first, last))
             if start < end:

@@ -16,16 +16,15 @@ from wildear.recognition.detection import material
 from wildear.recognition.detection.detector import Detector
 from wildear.recognition.detection.excerpts import Excerpt, cut_excerpts, sample_excerpts
 from wildear.recognition.detection.fitting import fit_detector
-from wildear.recognition.labels import Annotated, Labels
+from wildear.recognition.labels import Annotated, Clip, Labels
 from wildear.recognition.labels.wording import some
 from wildear.recordings.find import Inputs
-from wildear.recordings.identity import content_digest
 from wildear.recordings.reader import open_recording
 from wildear.recordings.timeline import check_time_expansion, read_timeline
-from wildear.survey.outputs import find_originals
+from wildear.workflows.train.field import field_recordings
 
 MOST_SAMPLES = 96_000_000  # at the encoder's rate: 100 minutes at 16 kHz
-FIELD_SHARE, FIELD_RECORDINGS = 0.3, 200
+FIELD_SHARE = 0.3
 EXCERPT_WINDOWS, FIELD_WINDOWS = 7, 3
 
 
@@ -129,28 +128,26 @@ def _field(
     folder: Inputs, labels: Labels, window: float, seconds: float, time_expansion: float | None
 ) -> list[Excerpt]:
     """Short excerpts from across the sites and hours of unlabelled recordings."""
-    labelled = {content_digest(each.path) for each in labels.recordings}
-    paths = [each.path for each in find_originals(folder)]
-    count = min(len(paths), FIELD_RECORDINGS)
+    paths = field_recordings(folder, [Clip(each.path, "") for each in labels.recordings])
+    room = max(int(seconds / (FIELD_WINDOWS * window)), 1)
     excerpts: list[Excerpt] = []
     problems = []
-    for group, path in enumerate(paths[index * len(paths) // count] for index in range(count)):
+    for group, path in enumerate(paths):
         try:
-            if content_digest(path) not in labelled:
-                measured = _measured(Annotated(path), time_expansion)
-                own = list(cut_excerpts(Annotated(path), *measured, -1 - group, window=window, windows=FIELD_WINDOWS))
-                excerpts += _evenly(own, max(int(seconds / count / (FIELD_WINDOWS * window)), 1))
+            measured = _measured(Annotated(path), time_expansion)
+            own = list(cut_excerpts(Annotated(path), *measured, -1 - group, window=window, windows=FIELD_WINDOWS))
+            excerpts += _evenly(own, max(room // len(paths), 1))
         except WildearError as error:
             problems.append(str(error))
     if not excerpts:
-        raise WildearError(problems[0] if problems else f"{folder} holds only labelled recordings: give others.")
+        raise WildearError(problems[0])
     if problems:
         warn(f"{len(problems)} background recording(s) cannot be read and are left out. {problems[0]}")
     if len({each.group for each in excerpts}) == 1:  # its stretches are then held out from each other
         excerpts = [
             replace(each, group=-1 - index * material.FOLDS // len(excerpts)) for index, each in enumerate(excerpts)
         ]
-    return [replace(each, is_field=True) for each in _evenly(excerpts, max(int(seconds / (FIELD_WINDOWS * window)), 1))]
+    return [replace(each, is_field=True) for each in _evenly(excerpts, room)]
 
 
 def _evenly(excerpts: Sequence[Excerpt], most: int) -> list[Excerpt]:
