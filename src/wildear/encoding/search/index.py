@@ -69,7 +69,9 @@ class SearchIndex:
         elapsed = np.rint(self.rows["real_start"] * 1e6).astype("timedelta64[us]")
         columns: dict[str, Any] = {
             "recording": recording,
-            "path": pd.Categorical.from_codes(recording, pd.Index([each.path for each in self.recordings], "object")),
+            "path": pd.Categorical.from_codes(
+                recording, pd.Index([each.path for each in self.recordings], dtype=object)
+            ),
             **{name: self.rows[name] for name in ("channel", "start", "end")},
             "time": np.array(starts, "datetime64[us]")[recording] + elapsed,
         }
