@@ -7,23 +7,28 @@ from itertools import combinations
 import numpy as np
 
 from wildear.dsp.types import Floats
-from wildear.recognition import ridge
-from wildear.recognition.groups import Indices, spread_sample
-from wildear.recognition.head import Head, similarity
+from wildear.recognition.groups import Indices
+from wildear.recognition.head import Head
+from wildear.recognition.ridge import DualRidge, PrimalRidge, Targets, averaged
 from wildear.recognition.validation import Validation
 
 MOST_EXACT = 4000  # examples; time grows with their cube
-MOST_HELD_OUT = 20_000
-PENALTIES = (0.03, 0.003, 0.3)  # the first is taken when nothing can be validated
+MOST_HELD_OUT = 10_000
+PENALTIES = (0.15, 0.03, 0.6, 2.5)  # the first is taken when nothing can be validated
 
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
     views: tuple[int, ...]
     penalty: float
+    with_copies: bool
     extra_cost: float
     """How many times over it takes longer to use than the first view alone."""
-    scores: Floats
+    parts: list[Floats]
+
+    @property
+    def scores(self) -> Floats:
+        return sum(self.parts[1:], self.parts[0]) / np.float32(len(self.parts))
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,46 +40,55 @@ class Fit:
     """Fits the chosen one to all examples."""
 
 
-def fit_exact(vectors: Floats, targets: ridge.Targets, plan: Validation, costs: Sequence[float] | None) -> Fit:
-    scored = np.flatnonzero(plan.scored)
+def fit_exact(vectors: Floats, targets: Targets, plan: Validation, costs: Sequence[float] | None) -> Fit:
+    """Each fold is held out in turn. Optional copies are tried, and taken if nothing can be validated."""
+    choices = {True: np.arange(len(vectors))} if plan.optional.any() else {}
+    choices[False] = np.flatnonzero(~plan.optional)
 
-    def candidates() -> Iterator[Candidate]:
-        cosines = [ridge.cosines(vectors[:, view, None]) for view in range(vectors.shape[1])]
-        for views, extra_cost in _view_sets(vectors.shape[1], costs):
-            kernel = similarity(sum((cosines[view] for view in views[1:]), cosines[views[0]]) / len(views))
-            for penalty in PENALTIES:
-                scores = ridge.held_out_scores(kernel, targets, plan.folds, penalty)
-                yield Candidate(views, penalty, extra_cost, scores[scored])
+    def solver(view: int, rows: Indices) -> DualRidge:
+        return DualRidge(vectors[rows, view, None], targets[rows])
 
-    tried = list(candidates()) if len(scored) else [next(candidates())]
-    return Fit(tried, scored, lambda best: ridge.fit_exactly(vectors[:, best.views], targets, best.penalty))
-
-
-def fit_large(vectors: Floats, targets: ridge.Targets, plan: Validation) -> Fit:
-    """With every view, and with fold 0 alone held out, which at this size is plenty."""
-    is_held = (plan.folds == 0) & np.isin(targets.classes, targets.classes[plan.folds != 0]) & plan.scored.any()
-    rest, scored = np.flatnonzero(~is_held), np.flatnonzero(is_held & plan.scored)
-    if len(scored) > MOST_HELD_OUT:
-        scored = np.sort(np.random.default_rng(0).choice(scored, MOST_HELD_OUT, replace=False))
-    landmarks = rest[spread_sample(targets.classes[rest], plan.groups[rest], MOST_EXACT)]
-    solver = ridge.LandmarkRidge(vectors[landmarks], targets)
-    solver.add(vectors, rest)
-    scores = solver.scores(vectors, scored, PENALTIES) if len(scored) else [np.zeros((0, targets.count), np.float32)]
+    def scores(view: int, rows: Indices) -> list[Floats]:
+        if not plan.scored.any():
+            return [np.zeros((0, targets.count), np.float32)] * len(PENALTIES)
+        ridge = solver(view, rows)
+        return [ridge.held_out(plan.folds[rows], penalty)[plan.scored[rows]] for penalty in PENALTIES]
 
     def finish(best: Candidate) -> Head:
-        solver.add(vectors, np.flatnonzero(is_held))
-        return solver.head(best.penalty)
+        return averaged([solver(view, choices[best.with_copies]).head(best.penalty) for view in best.views])
 
-    views = tuple(range(vectors.shape[1]))
-    return Fit([Candidate(views, one, 0, each) for one, each in zip(PENALTIES, scores, strict=False)], scored, finish)
+    candidates = [
+        each
+        for with_copies, rows in choices.items()
+        for each in _candidates([scores(view, rows) for view in range(vectors.shape[1])], costs, with_copies)
+    ]
+    return Fit(candidates, np.flatnonzero(plan.scored), finish)
 
 
-def _view_sets(count: int, costs: Sequence[float] | None) -> Iterator[tuple[tuple[int, ...], float]]:
-    """The first view with any of the others, and each other alone. They do not depend on any result."""
-    if costs is None:
-        yield tuple(range(count)), 0.0
-        return
-    joined = [(0, *others) for size in range(count) for others in combinations(range(1, count), size)]
-    for views in [*joined, *((view,) for view in range(1, count))]:
-        # Any other choice than the first view alone also costs the use of a store as it is.
-        yield views, max(sum(costs[view] for view in views) / costs[0] - 1, float(views != (0,)))
+def fit_large(vectors: Floats, targets: Targets, plan: Validation, costs: Sequence[float] | None) -> Fit:
+    """Fold 0 alone is held out, which at this size is plenty."""
+    is_held = (plan.folds == 0) & np.isin(targets.classes, targets.classes[plan.folds != 0]) & plan.scored.any()
+    scored = np.flatnonzero(is_held & plan.scored)
+    if len(scored) > MOST_HELD_OUT:
+        scored = np.sort(np.random.default_rng(0).choice(scored, MOST_HELD_OUT, replace=False))
+    solvers = [PrimalRidge(vectors[:, view, None], targets) for view in range(vectors.shape[1])]
+    for solver in solvers:
+        solver.add(np.flatnonzero(~is_held))
+
+    def finish(best: Candidate) -> Head:
+        for view in best.views:
+            solvers[view].add(np.flatnonzero(is_held))
+        return averaged([solvers[view].head(best.penalty) for view in best.views])
+
+    scores = [solver.scores(scored, PENALTIES) for solver in solvers]
+    return Fit(list(_candidates(scores, costs, bool(plan.optional.any()))), scored, finish)
+
+
+def _candidates(scores: list[list[Floats]], costs: Sequence[float] | None, with_copies: bool) -> Iterator[Candidate]:
+    """From the scores of each view at each penalty. Without `costs`, every view is used."""
+    every = range(len(scores))
+    for views in [each for size in every for each in combinations(every, size + 1)] if costs else [tuple(every)]:
+        # Any other choice than the first view alone costs at least a second head, for stores.
+        extra = max(sum(costs[view] for view in views) / costs[0] - 1, float(views != (0,))) if costs else 0.0
+        for index, penalty in enumerate(PENALTIES):
+            yield Candidate(views, penalty, with_copies, extra, [scores[view][index] for view in views])

@@ -38,6 +38,8 @@ class Classifier:
     thresholds: tuple[float, ...]
     """The probability from which each class counts as detected."""
     head: Head
+    longest: float | None = None
+    """Real seconds in the longer of the clips that it learned from. None stands for `window`."""
     name: str = KIND
     terms: str = ""
     training: dict[str, Any] = field(default_factory=dict)
@@ -51,7 +53,7 @@ class Classifier:
     @property
     def fingerprint(self) -> str:
         """Changes with all that changes its scores."""
-        facts = replace(self.encoder, encoder=""), self.views, self.window, self.classes
+        facts = replace(self.encoder, encoder=""), self.views, self.window, self.longest, self.classes
         return hashlib.sha256(repr(facts).encode() + self._weights()).hexdigest()[:12]
 
     def on_store(self, store: StoreSettings) -> "Classifier":
@@ -83,7 +85,8 @@ class Classifier:
             {"views": list(map(asdict, each.views)), "thresholds": list(map(float, each.thresholds))}
             for each in self._forms()
         ]
-        settings = {"encoder": asdict(self.encoder), "heads": heads, "weights": hashlib.sha256(weights).hexdigest()}
+        digest = hashlib.sha256(weights).hexdigest()
+        settings = {"encoder": asdict(self.encoder), "heads": heads, "longest": self.longest, "weights": digest}
         ModelCard(
             self.name,
             KIND,
@@ -130,6 +133,7 @@ def _form(card: ModelCard, number: int, tensors: dict[str, Any]) -> Classifier:
         classes=tuple(card.classes),
         thresholds=tuple(map(float, stated["thresholds"])),
         head=head,
+        longest=card.settings["longest"],
         name=card.name,
         terms=card.terms,
         training=card.training,

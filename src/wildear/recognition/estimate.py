@@ -1,7 +1,6 @@
 """How often a model will be right on groups that it has not heard, with an interval."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -47,7 +46,6 @@ def estimate_share(
 
 def optimism_of_choosing(
     losses: NDArray[np.float64],
-    handicaps: Sequence[float],
     right: NDArray[np.bool_],
     groups: Indices,
     weights: NDArray[np.float64],
@@ -60,7 +58,7 @@ def optimism_of_choosing(
     numbers = number(groups)
     count = int(numbers.max()) + 1
     draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES)[:, numbers]
-    winners = np.argmin(draws @ losses.T * handicaps, axis=1)
-    winner = np.argmin(losses.sum(axis=1) * handicaps)
+    winners = np.argmin(draws @ losses.T, axis=1)
+    winner = np.argmin(losses.sum(axis=1))
     unseen = (draws == 0) * weights
     return max(float((unseen * (right[winner] * 1.0 - right[winners])).sum() / max(unseen.sum(), 1e-12)), 0.0)

@@ -1,9 +1,11 @@
 """Which examples are too alike to lie on both sides of a split, and splits that keep them together."""
 
+import hashlib
 import os
 from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +23,9 @@ Indices = NDArray[np.intp]
 RECORDING, DAY = "recording", "day"
 DATE_COLUMNS = ("date", "day")
 FOLDS = 5
+MARK_DIGITS = 12
+HEARD = "heard"
+"""The key, in a card's `training`, of those marks with spaces between them."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +58,18 @@ def group_examples(examples: Sequence[Clip | Annotated], group_by: str | None = 
     if not cells or not any(cells):
         return Groups(numbers, RECORDING)
     return Groups(_joined(numbers, number(cell or index for index, cell in enumerate(cells))), group_by or DAY)
+
+
+def marks_of(paths: Iterable[Path]) -> dict[Path, str]:
+    """Short hashes by which a model knows its training recordings again, wherever they are, without naming them."""
+    return {path: _identity(path)[:MARK_DIGITS] for path in set(paths)}
+
+
+def start_of(path: Path) -> datetime | None:
+    with suppress(WildearError, OSError):  # embedding names the files that cannot be read
+        if start := find_start(path, read_stored_headers(path)):
+            return start.time
+    return None
 
 
 def number(values: Iterable[Hashable]) -> Indices:
@@ -131,19 +148,12 @@ def _same(name: str, other: str) -> bool:
 
 def _days(examples: Sequence[Clip | Annotated]) -> list[str]:
     stated = next(filter(None, (_cells(examples, name) for name in DATE_COLUMNS)), [""] * len(examples))
-    days = {path: _day(path) for path in {each.path for each in examples}}
+    days = {path: (time := start_of(path)) and time.date().isoformat() for path in {each.path for each in examples}}
     return [days[each.path] or cell for each, cell in zip(examples, stated, strict=True)]
-
-
-def _day(path: Path) -> str:
-    with suppress(WildearError, OSError):  # embedding names the files that cannot be read
-        if start := find_start(path, read_stored_headers(path)):
-            return start.time.date().isoformat()
-    return ""
 
 
 def _identity(path: Path) -> str:
     try:
         return content_digest(path)
     except OSError:
-        return os.fspath(path)
+        return hashlib.sha256(os.fsencode(path)).hexdigest()

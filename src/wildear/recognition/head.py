@@ -19,19 +19,17 @@ class Head:
     """With only `weights` and `bias`, a linear layer."""
 
     weights: Floats
-    """`(features, classes)`."""
+    """`(width, classes)`."""
     bias: Floats
     multi_label: bool = False
     """A sigmoid a class, in place of the softmax."""
     centre: Floats | None = None
     """`(views, width)`. With `scale`, it standardises each view's vector, which then gets unit length."""
     scale: Floats | None = None
-    landmarks: Floats | None = None
-    """Normalised training vectors. If there are any, the features are the similarities to them."""
 
     @property
     def width(self) -> int:
-        return len(self.weights) if self.centre is None else self.centre.size
+        return len(self.weights)
 
     def probabilities(self, vectors: ArrayLike) -> Floats:
         """`(..., classes)` for `(..., width)`. It is much faster for many vectors at once."""
@@ -48,14 +46,11 @@ class Head:
         return result.reshape(*given.shape[:-1], len(self.bias))
 
     def features(self, rows: Floats) -> Floats:
-        if self.centre is not None and self.scale is not None:
-            rows = normalise(rows, self.centre, self.scale)
-        return rows if self.landmarks is None else similarity(rows @ self.landmarks.T)
+        return rows if self.centre is None or self.scale is None else normalise(rows, self.centre, self.scale)
 
     def tensors(self) -> dict[str, NDArray[Any]]:
         values = {each.name: getattr(self, each.name) for each in fields(self)}
-        types = {"landmarks": np.float16}
-        return {name: np.array(each, types.get(name), order="C") for name, each in values.items() if each is not None}
+        return {name: np.array(each, order="C") for name, each in values.items() if each is not None}
 
     @staticmethod
     def from_tensors(tensors: Mapping[str, NDArray[Any]]) -> "Head":
@@ -64,15 +59,10 @@ class Head:
 
 
 def normalise(rows: Floats, centre: Floats, scale: Floats) -> Floats:
-    """Each view counts alike, and the whole has unit length, so that dot products are cosines."""
+    """Each view gets unit length, so that a clip that is unusual in every way weighs no more than another."""
     standard = (rows.astype(np.float32, copy=False).reshape(len(rows), *centre.shape) - centre) / scale
-    standard /= np.sqrt(len(centre) * np.einsum("nvw,nvw->nv", standard, standard) + TINY)[..., None]
+    standard /= np.sqrt(np.einsum("nvw,nvw->nv", standard, standard) + TINY)[..., None]
     return standard.reshape(len(rows), centre.size)
-
-
-def similarity(cosines: Floats) -> Floats:
-    """A Gaussian kernel on unit vectors."""
-    return np.exp(cosines - 1)
 
 
 def softmax(logits: NDArray[Any]) -> Floats:

@@ -20,8 +20,7 @@ from wildear.recognition.head import Head
 from wildear.recognition.ridge import Targets
 from wildear.recognition.validation import Validation
 
-GAIN_A_VIEW = 0.03  # of the loss, for each time over that a choice takes longer than the first view alone
-NEGLIGIBLE_LOSS = 0.1  # added to every loss, so that a tenth less of almost nothing is no gain
+GAIN_A_VIEW = 0.012  # in mean log loss, for each time over that a choice takes longer than the first view alone
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +31,7 @@ class Probe:
     views: tuple[int, ...]
     """Which of the given views the head takes."""
     penalty: float
+    with_copies: bool
     accuracy: Estimate | None
     """None if fewer than two classes lie in more than one group. The scores are then not calibrated either."""
     balanced_accuracy: Estimate | None
@@ -45,7 +45,8 @@ class Probe:
     ) -> Classifier:
         """`views` are those of the vectors that were given. `card` may hold `name`, `terms` and more `training`."""
         estimates = {"accuracy": self.accuracy, "balanced_accuracy": self.balanced_accuracy}
-        training = {"penalty": self.penalty} | {name: each and asdict(each) for name, each in estimates.items()}
+        training = {name: each and asdict(each) for name, each in estimates.items()}
+        chosen = {"penalty": self.penalty, "augmented": self.with_copies}
         return Classifier(
             encoder=EncoderRecord(encoder.encoder, encoder.fingerprint, encoder.pooling, encoder.precision),
             views=tuple(views[index] for index in self.views),
@@ -53,7 +54,7 @@ class Probe:
             classes=self.classes,
             thresholds=self.thresholds,
             head=self.head,
-            **card | {"training": training | card.get("training", {})},
+            **card | {"training": chosen | training | card.get("training", {})},
         )
 
 
@@ -79,9 +80,10 @@ def fit_probe(
         raise WildearError(f"All {len(labels)} example(s) are of one class: add some of another, or of background.")
     if not np.isfinite([given.min(), given.max()]).all():
         raise WildearError("Some vectors hold NaN or infinity: leave those examples out.")
-    targets, plan = Targets(classes, len(names)), validation or Validation.plan(labels, groups)
+    plan = validation or Validation.plan(labels, groups)
+    targets, plan = Targets(classes, len(names)), plan.where_measurable(classes)
     usual = Calibration(np.log(targets.shares * np.float32(len(names))))
-    fit = fit_exact(given, targets, plan, view_costs) if len(given) <= MOST_EXACT else fit_large(given, targets, plan)
+    fit = (fit_exact if len(given) <= MOST_EXACT else fit_large)(given, targets, plan, view_costs)
 
     truth, plan = classes[fit.scored], plan[fit.scored]
     if not len(truth):
@@ -92,11 +94,25 @@ def fit_probe(
         held_out = calibration.probabilities(best.scores)
         thresholds = class_thresholds(held_out, truth)
     head = fit.finish(best)
-    head = replace(head, weights=head.weights * np.float32(calibration.sharpness), bias=calibration.bias)
+    sharpness = np.float32(calibration.sharpness)
+    head = replace(head, weights=head.weights * sharpness, bias=head.bias * sharpness + calibration.bias)
     accuracy, balanced = estimates
     return Probe(
-        head, tuple(names.tolist()), thresholds, best.views, best.penalty, accuracy, balanced, fit.scored, held_out
+        head,
+        tuple(names.tolist()),
+        thresholds,
+        best.views,
+        best.penalty,
+        best.with_copies,
+        accuracy,
+        balanced,
+        fit.scored,
+        held_out,
     )
+
+
+def choose_views(vectors: Floats, labels: Sequence[str], plan: Validation, costs: Sequence[float]) -> tuple[int, ...]:
+    return fit_probe(vectors, labels, validation=plan, view_costs=costs).views if len(set(labels)) > 1 else (0,)
 
 
 def _choose(
@@ -105,14 +121,16 @@ def _choose(
     """By log loss, which is far steadier than accuracy. The user's own validation examples give the estimates."""
     losses, right = np.zeros((len(candidates), len(truth))), np.zeros((len(candidates), len(truth)), bool)
     for index, each in enumerate(candidates):
-        chances = usual.fitted(each.scores, truth).probabilities(each.scores)
-        losses[index], right[index] = log_losses(chances, truth) + NEGLIGIBLE_LOSS, chances.argmax(axis=1) == truth
-    handicaps = [1 + GAIN_A_VIEW * each.extra_cost for each in candidates]
-    winner = int(np.argmin(losses.sum(axis=1) * handicaps))
+        scores = each.scores
+        chances = usual.fitted(scores, truth).probabilities(scores)
+        # With few examples a gain may be luck, so more is asked.
+        handicap = each.extra_cost * (GAIN_A_VIEW + 1 / len(truth))
+        losses[index], right[index] = log_losses(chances, truth) + handicap, chances.argmax(axis=1) == truth
+    winner = int(np.argmin(losses.sum(axis=1)))
     counted = plan.valid if plan.valid.any() else np.ones(len(truth), bool)
     estimates = []
     for weights in (counted * 1.0, counted / np.maximum(np.bincount(truth, counted), 1)[truth]):
-        optimism = optimism_of_choosing(losses, handicaps, right, plan.groups, weights)
+        optimism = optimism_of_choosing(losses, right, plan.groups, weights)
         estimates.append(
             estimate_share(right[winner, counted], plan.groups[counted], weights=weights[counted], optimism=optimism)
         )

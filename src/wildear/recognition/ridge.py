@@ -1,23 +1,26 @@
-"""Kernel ridge regression onto the classes, whose held-out scores cost no more than one fit."""
+"""Ridge regression from one view onto the classes, whose held-out scores cost no more than one fit."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from wildear.dsp.types import Floats
 from wildear.recognition.groups import Indices, members
-from wildear.recognition.head import ROWS_AT_ONCE, Head, normalise, similarity
+from wildear.recognition.head import Head, normalise
 
-Doubles = NDArray[np.float64]
 SMALLEST_SCALE = 0.05  # of the typical one, so that a feature that never varied in training cannot swamp the rest
+SMALLEST_PENALTY = 2e-3  # that single precision can bear
+ROWS_AT_ONCE = 4096
 
 
 @dataclass(frozen=True)
 class Targets:
     classes: Indices
     count: int
+
+    def __getitem__(self, rows: Indices) -> "Targets":
+        return Targets(self.classes[rows], self.count)
 
     @property
     def shares(self) -> Floats:
@@ -28,8 +31,8 @@ class Targets:
         """Every class weighs the same, or a rare one would never be worth predicting."""
         return np.asarray(1 / (self.count * self.shares[self.classes]), np.float32)
 
-    def matrix(self, rows: Indices | slice = slice(None)) -> Floats:
-        return np.asarray((self.classes[rows, None] == np.arange(self.count)) - 1 / self.count, np.float32)
+    def matrix(self) -> Floats:
+        return np.asarray((self.classes[:, None] == np.arange(self.count)) - 1 / self.count, np.float32)
 
 
 def standardiser(vectors: Floats) -> tuple[Floats, Floats]:
@@ -39,84 +42,87 @@ def standardiser(vectors: Floats) -> tuple[Floats, Floats]:
     return centre, np.where(floor > 0, np.maximum(scale, floor), np.maximum(scale.max(), 1e-6)).astype(np.float32)
 
 
-def cosines(vectors: Floats) -> Floats:
-    unit = normalise(vectors, *standardiser(vectors))
-    return unit @ unit.T
+class DualRidge:
+    """For up to a few thousand examples, of any width. `vectors` are `(examples, 1, width)`."""
 
+    def __init__(self, vectors: Floats, targets: Targets) -> None:
+        self._targets, self._standard = targets, standardiser(vectors)
+        self._unit = normalise(vectors, *self._standard)
+        self._kernel = self._unit @ self._unit.T + 1  # the 1 is the intercept
 
-def held_out_scores(kernel: Floats, targets: Targets, folds: Indices, penalty: float) -> Floats:
-    """Each example's scores from a fit without its fold, by the block form of the leave-one-out identity."""
-    from scipy.linalg import blas, lapack, solve
+    def held_out(self, folds: Indices, penalty: float) -> Floats:
+        """Each example's scores from a fit without its fold, by the block form of the leave-one-out identity."""
+        from scipy.linalg import blas, cho_factor, cho_solve, lapack
 
-    inverse = lapack.spotri(_factor(kernel, targets, penalty), lower=True, overwrite_c=True)[0]  # its lower half
-    scores = targets.matrix()
-    duals = blas.ssymm(1.0, inverse, scores, lower=True)
-    alone = np.bincount(folds)[folds] == 1
-    scores[alone] -= duals[alone] / inverse.diagonal()[alone, None]
-    for fold in (each for each in members(folds) if len(each) > 1):
-        block = inverse[np.ix_(fold, fold)]
-        scores[fold] -= solve(block, duals[fold], lower=True, assume_a="pos", check_finite=False)
-    return scores
-
-
-def fit_exactly(vectors: Floats, targets: Targets, penalty: float) -> Head:
-    """A head whose logits are the raw scores. Every example is a landmark."""
-    from scipy.linalg import cho_solve
-
-    head = _unfitted(vectors, targets)
-    assert head.landmarks is not None
-    factor = _factor(similarity(head.landmarks @ head.landmarks.T), targets, penalty)
-    return replace(head, weights=cho_solve((factor, True), targets.matrix(), check_finite=False))
-
-
-class LandmarkRidge:
-    """The Nyström approximation: examples are added in batches, in memory that depends only on the landmarks."""
-
-    def __init__(self, landmarks: Floats, targets: Targets) -> None:
-        self._head, self._targets = _unfitted(landmarks, targets), targets
-        assert self._head.landmarks is not None
-        self._among = similarity(self._head.landmarks @ self._head.landmarks.T)
-        self._among.flat[:: len(landmarks) + 1] += 1e-4  # two landmarks may be the same
-        self._gram: Doubles = np.zeros(self._among.shape, order="F")
-        self._moments: Doubles = np.zeros((len(landmarks), targets.count))
-
-    def add(self, vectors: Floats, rows: Indices) -> None:
-        from scipy.linalg.blas import dsyrk
-
-        roots = np.sqrt(self._targets.weights, dtype=float)
-        for batch, features in self._features(vectors, rows):
-            weighted = features * roots[batch, None]
-            self._gram = dsyrk(1.0, weighted.T, 1.0, self._gram, lower=True, overwrite_c=True)
-            self._moments += features.T @ (self._targets.matrix(batch) * self._targets.weights[batch, None])
+        inverse = lapack.spotri(self._factor(penalty), lower=True, overwrite_c=True)[0]  # its lower half
+        scores = self._targets.matrix()
+        duals = blas.ssymm(1.0, inverse, scores, lower=True)
+        for fold in members(folds):
+            block = cho_factor(inverse[np.ix_(fold, fold)].astype(float), lower=True, check_finite=False)
+            scores[fold] -= cho_solve(block, duals[fold], check_finite=False)
+        return scores
 
     def head(self, penalty: float) -> Head:
-        from scipy.linalg import cho_factor, cho_solve
+        from scipy.linalg import cho_solve
 
-        factor = cho_factor(self._gram + penalty * self._among.T, lower=True, overwrite_a=True, check_finite=False)
-        return replace(self._head, weights=cho_solve(factor, self._moments, check_finite=False).astype(np.float32))
+        duals = cho_solve((self._factor(penalty), True), self._targets.matrix(), check_finite=False)
+        centre, scale = self._standard
+        return Head(weights=self._unit.T @ duals, bias=duals.sum(axis=0), centre=centre, scale=scale)
 
-    def scores(self, vectors: Floats, rows: Indices, penalties: Sequence[float]) -> list[Floats]:
-        weights = np.hstack([self.head(penalty).weights for penalty in penalties])
-        joined = np.concatenate([features @ weights for _, features in self._features(vectors, rows)])
+    def _factor(self, penalty: float) -> Floats:
+        from scipy.linalg import cholesky
+
+        system = self._kernel.copy()
+        system.flat[:: len(system) + 1] += np.maximum(penalty / self._targets.weights, SMALLEST_PENALTY)
+        return np.asarray(cholesky(system.T, lower=True, overwrite_a=True, check_finite=False))
+
+
+class PrimalRidge:
+    """The same for any number of examples, which are added in batches. Its memory depends only on the width."""
+
+    def __init__(self, vectors: Floats, targets: Targets) -> None:
+        self._vectors, self._targets = vectors, targets
+        self._standard = standardiser(vectors[:: -(-len(vectors) // ROWS_AT_ONCE)])
+        size = vectors.shape[2] + 1
+        self._gram, self._moments = np.zeros((size, size)), np.zeros((size, targets.count))
+
+    def add(self, rows: Indices) -> None:
+        roots = np.sqrt(self._targets.weights)[:, None]
+        for batch, features in self._features(rows):
+            features *= roots[batch]
+            self._gram += features.T @ features
+            self._moments += features.T @ (self._targets[batch].matrix() * roots[batch])
+
+    def scores(self, rows: Indices, penalties: Sequence[float]) -> list[Floats]:
+        weights = np.hstack([self._solve(penalty) for penalty in penalties])
+        joined = np.empty((len(rows), weights.shape[1]), np.float32)
+        for batch, features in self._features(rows):
+            joined[np.searchsorted(rows, batch)] = features @ weights
         return np.split(joined, len(penalties), axis=1)
 
-    def _features(self, vectors: Floats, rows: Indices) -> Iterator[tuple[Indices, Floats]]:
+    def head(self, penalty: float) -> Head:
+        solution, (centre, scale) = self._solve(penalty), self._standard
+        return Head(weights=solution[:-1], bias=solution[-1], centre=centre, scale=scale)
+
+    def _solve(self, penalty: float) -> Floats:
+        from scipy.linalg import cho_factor, cho_solve
+
+        system = self._gram.copy()
+        system.flat[:: len(system) + 1] += penalty
+        factor = cho_factor(system.T, lower=True, overwrite_a=True, check_finite=False)
+        return np.asarray(cho_solve(factor, self._moments, check_finite=False), np.float32)
+
+    def _features(self, rows: Indices) -> Iterator[tuple[Indices, Floats]]:
         for start in range(0, len(rows), ROWS_AT_ONCE):
             batch = rows[start : start + ROWS_AT_ONCE]
-            yield batch, self._head.features(vectors[batch])
+            yield batch, np.pad(normalise(self._vectors[batch], *self._standard), ((0, 0), (0, 1)), constant_values=1)
 
 
-def _unfitted(landmarks: Floats, targets: Targets) -> Head:
-    centre, scale = standardiser(landmarks)
-    # Rounded as they are stored, so that a saved model scores exactly as the one in memory.
-    unit = normalise(landmarks, centre, scale).astype(np.float16).astype(np.float32)
-    weights, bias = np.zeros((len(unit), targets.count), np.float32), np.zeros(targets.count, np.float32)
-    return Head(weights=weights, bias=bias, centre=centre, scale=scale, landmarks=unit)
-
-
-def _factor(kernel: Floats, targets: Targets, penalty: float) -> Floats:
-    from scipy.linalg import cholesky
-
-    system = kernel.copy()
-    system.flat[:: len(system) + 1] += np.maximum(penalty / targets.weights, 1e-3)  # what single precision can bear
-    return np.asarray(cholesky(system.T, lower=True, overwrite_a=True, check_finite=False))
+def averaged(heads: Sequence[Head]) -> Head:
+    """One head for several views' vectors end to end. It does as well as a joint fit, at a fraction of the cost."""
+    return Head(
+        weights=np.concatenate([head.weights for head in heads]) / np.float32(len(heads)),
+        bias=np.mean([head.bias for head in heads], axis=0),
+        centre=np.concatenate([head.centre for head in heads if head.centre is not None]),
+        scale=np.concatenate([head.scale for head in heads if head.scale is not None]),
+    )

@@ -1,15 +1,16 @@
 """Which examples are held out together, and which of them count."""
 
-from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from wildear.recognition.groups import FOLDS, Indices, grouped_folds, measurable, number
+from wildear.recognition.groups import FOLDS, Indices, grouped_folds, measurable, number, spread_sample
 
 Mask = NDArray[np.bool_]
 FEWEST_VALID = 20
+MOST_TO_CHOOSE_FROM = 2500
 
 
 @dataclass(frozen=True)
@@ -17,7 +18,9 @@ class Validation:
     groups: Indices
     folds: Indices
     scored: Mask
-    """Real examples, of classes that are in more than one fold."""
+    """False for examples that only help to train."""
+    optional: Mask
+    """Altered copies, which are trained on only if they help."""
     valid: Mask
     """The user's own validation examples, which are fold 0. None are marked unless they can stand alone."""
 
@@ -36,14 +39,25 @@ class Validation:
             folds[~marked] = 1 + grouped_folds(classes[~marked], numbers[~marked], FOLDS - 1)
         else:
             folds, marked = grouped_folds(classes, numbers), np.zeros(len(classes), bool)
-        scored = measurable(classes, folds)
-        return Validation(numbers, folds, scored & (len(set(classes[scored])) > 1), marked)
+        return Validation(numbers, folds, np.ones(len(classes), bool), np.zeros(len(classes), bool), marked)
 
     def __getitem__(self, rows: Indices | Mask) -> "Validation":
-        return Validation(self.groups[rows], self.folds[rows], self.scored[rows], self.valid[rows])
+        return Validation(self.groups[rows], self.folds[rows], self.scored[rows], self.optional[rows], self.valid[rows])
 
-    def with_copies(self, originals: Indices) -> "Validation":
-        """Altered copies of these examples follow the others. They are held out with them, and never scored."""
-        longer = self[np.concatenate([np.arange(len(self.folds)), originals])]
-        longer.scored[len(self.folds) :] = False
+    def with_copies(
+        self, originals: Sequence[int], *, scored: ArrayLike = False, optional: bool = False
+    ) -> "Validation":
+        """Altered copies of these examples follow the others, and are held out with them."""
+        longer = self[np.array([*range(len(self.folds)), *originals], np.intp)]
+        longer.scored[len(self.folds) :], longer.optional[len(self.folds) :] = scored, optional
         return longer
+
+    def where_measurable(self, classes: Indices) -> "Validation":
+        """A class that lies in one fold cannot be scored, and the scores of one class alone say nothing."""
+        scored = self.scored & measurable(classes, self.folds)
+        return replace(self, scored=scored & (len(np.unique(classes[scored])) > 1))
+
+    def sample_to_choose_from(self, labels: Iterable[Hashable]) -> Indices:
+        """For a large set. It spares fold 0, whose estimate then owes nothing to the choice."""
+        rest = np.flatnonzero((self.folds != 0) | ~self.folds.any())
+        return rest[spread_sample(number(labels)[rest], self.groups[rest], MOST_TO_CHOOSE_FROM)]

@@ -1,6 +1,7 @@
 """Loading what `train` wrote, with the encoder that it needs."""
 
 import os
+import shutil
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -9,8 +10,13 @@ from typing import TYPE_CHECKING, Any
 from wildear.encoding.encoder import Encoder
 from wildear.encoding.settings import EncoderRecord
 from wildear.errors import WildearError
-from wildear.models.card import CARD_FILE, read_card
+from wildear.models.card import CARD_FILE, WEIGHTS_FILE, read_card
 from wildear.recognition.classifier import KIND, OWN_ENCODER, Classifier
+from wildear.recognition.detection.detector import KIND as DETECTOR
+from wildear.recognition.detection.detector import Detector
+from wildear.recognition.groups import HEARD
+from wildear.recognition.labels.wording import some
+from wildear.survey.outputs import make_folder
 from wildear.workflows.encoders import recorded_encoder
 from wildear.workflows.loading import Model
 
@@ -18,11 +24,11 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Recogniser:
     """A trained model, ready to use. It can be sent to another process."""
 
-    model: Classifier
+    model: Classifier | Detector
     folder: Path | None = None
     """None until it is saved."""
     moved_to: Model | Encoder | None = None
@@ -41,19 +47,43 @@ class Recogniser:
         return recorded_encoder(record, owner, moved_to=self.moved_to or own, device=self.device)
 
     @property
+    def classifier(self) -> Classifier:
+        """What scores a pooled clip or window."""
+        return self.model.windows if isinstance(self.model, Detector) else self.model
+
+    @property
     def classes(self) -> list[str]:
         return list(self.model.classes)
 
     @property
     def training(self) -> dict[str, Any]:
         """What was chosen, and how good the model was estimated to be."""
-        return self.model.training
+        return {name: value for name, value in self.model.training.items() if name != HEARD}
 
     def classify(self, inputs: Any, rate: float | None = None, **options: Any) -> "pd.DataFrame":
         """`wildear.classify` for files and folders, or for an array of samples and its `rate`."""
         from wildear.workflows.classify import classify
 
         return classify(self, inputs, rate=rate, **options)
+
+    def detect(self, inputs: Any, rate: float | None = None, **options: Any) -> "pd.DataFrame":
+        """`wildear.detect` for files, folders or a store, or for an array of samples and its `rate`."""
+        from wildear.workflows.detect import detect
+
+        return detect(self, inputs, rate=rate, **options)
+
+    def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Write a model that was trained without an `output`, or a copy of one."""
+        path = Path(folder)
+        if not overwrite and any((path / name).exists() for name in (CARD_FILE, WEIGHTS_FILE)):
+            raise WildearError(f"{path} holds another model: choose another folder, or give overwrite=True.")
+        make_folder(path)
+        if self.model.encoder.encoder == OWN_ENCODER and self.folder and self.folder.resolve() != path.resolve():
+            shutil.copytree(self.folder / OWN_ENCODER, path / OWN_ENCODER, dirs_exist_ok=True)
+        self.model.save(path)
+
+    def __repr__(self) -> str:
+        return f"<{type(self.model).__name__.lower()} of {some(self.classes)}>"
 
 
 def load_model(
@@ -66,9 +96,9 @@ def load_model(
             "give the folder that holds it" if folder.name == CARD_FILE else "give a folder that `wildear train` wrote"
         )
         raise WildearError(f"There is no model folder {path}: {mend}.")
-    if (kind := read_card(folder).kind) != KIND:
+    if (kind := read_card(folder).kind) not in (KIND, DETECTOR):
         raise WildearError(f"{path} holds a model of kind {kind!r}: give a folder that `wildear train` wrote.")
-    return Recogniser(Classifier.load(folder), folder, encoder, device)
+    return Recogniser((Classifier if kind == KIND else Detector).load(folder), folder, encoder, device)
 
 
 def as_recogniser(model: "Model | Recogniser", *, encoder: Model | None = None, device: str = "auto") -> Recogniser:

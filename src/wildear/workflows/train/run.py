@@ -1,0 +1,123 @@
+"""Reading the labels, choosing what to train, and saving it."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from wildear.cores import count_workers
+from wildear.encoding.encoder import Encoder
+from wildear.encoding.settings import EncoderRecord
+from wildear.errors import WildearError
+from wildear.files import sweeping
+from wildear.models.catalogue import DEFAULT
+from wildear.recognition.classifier import Classifier
+from wildear.recognition.detection.detector import Detector
+from wildear.recognition.groups import HEARD, marks_of
+from wildear.recognition.labels import Labels, Source, read_labels
+from wildear.recordings.find import Inputs, as_paths
+from wildear.recordings.timeline import check_time_expansion
+from wildear.survey.outputs import find_originals, make_folder
+from wildear.workflows.clips import Job
+from wildear.workflows.encoders import as_encoder
+from wildear.workflows.loading import Model
+from wildear.workflows.recognisers import Recogniser, load_model
+from wildear.workflows.train.classifier import Choices, train_classifier
+from wildear.workflows.train.field import field_recordings
+from wildear.workflows.train.folder import claim, origin_of, run_fingerprint
+from wildear.workflows.train.views import fixed_views
+
+
+def train(
+    labels: Source,
+    output: str | os.PathLike[str] | None = None,
+    *,
+    encoder: Model | Encoder = DEFAULT,
+    selections: bool = False,
+    background: Inputs | None = None,
+    group_by: str | None = None,
+    label_column: str | None = None,
+    views: str | Sequence[str] | None = None,
+    slow: float | None = None,
+    speed_up: float | None = None,
+    denoise: bool = False,
+    window: float | None = None,
+    time_expansion: float | None = None,
+    overwrite: bool = False,
+    workers: int | None = None,
+    cluster: str | None = None,
+) -> Recogniser:
+    """Train a classifier from labelled clips, or a detector from annotated recordings, as `wildear train` does.
+
+    Parameters
+    ----------
+    labels
+        A folder with a subfolder a class; a CSV or data frame with `path`, `label` and perhaps `start`, `end` and
+        `split`; or recordings with annotation tables beside them. Rows marked `test` are never used.
+    output
+        The folder to save the model in. Without it, the result's `save` can do that later.
+    encoder
+        A name, a path, or the result of `load_encoder`, which also sets the pooling, precision and device.
+    selections
+        Classify the annotated calls, in place of finding them.
+    background
+        Field recordings in which the classes are rare.
+    group_by
+        A column, `recording`, `day` or `folder`: what validation holds out together.
+    views, slow, speed_up, denoise
+        Fix how the sound is heard, as in `views=["plain", "slow2"]`. By default validation chooses.
+    window
+        Seconds that `detect` gives a classifier at a time.
+    """
+    check_time_expansion(time_expansion)
+    count_workers(workers)
+    fixed, loaded = fixed_views(views, slow=slow, speed_up=speed_up, denoise=denoise), as_encoder(encoder)
+    read = read_labels(labels, label_column=label_column, selections=selections)
+    if not read.clips and (views or window or cluster):
+        raise WildearError("--views, --window and --cluster apply to classifiers, and these labels make a detector.")
+    field = None if background is None else as_paths(background)
+
+    def trained() -> Classifier | Detector:
+        if read.clips:
+            recordings = () if field is None else tuple(field_recordings(field, read.clips))
+            choices = Choices(fixed, window, group_by, selections, recordings)
+            return train_classifier(read, loaded, choices, Job(time_expansion, workers, cluster))
+        from wildear.workflows.train.detector import train_detector
+
+        return train_detector(
+            read,
+            loaded,
+            background=field,
+            group_by=group_by,
+            slow=slow,
+            speed_up=speed_up,
+            denoise=denoise,
+            time_expansion=time_expansion,
+            workers=workers,
+        )
+
+    def finished(**marks: str) -> Classifier | Detector:
+        model = trained()
+        used = (each.path for each in read.clips or read.recordings if each.split != "test")
+        heard = {HEARD: " ".join(sorted(set(marks_of(used).values())))}
+        name = model.name if output is None else Path(output).resolve().name
+        return replace(model, name=name, terms=model.terms or loaded.terms, training=model.training | marks | heard)
+
+    if output is None:
+        return Recogniser(finished(), moved_to=loaded)
+    folder = Path(output).absolute()
+    settings = EncoderRecord.of(loaded), fixed, window, group_by, selections, time_expansion
+    marks = _marks(labels, read, field, settings)
+    if claim(folder, marks["labels"], marks["fingerprint"], overwrite=overwrite):
+        return load_model(folder, encoder=loaded)
+    model = finished(**marks)
+    make_folder(folder)
+    with sweeping([folder]):
+        claim(folder, marks["labels"], marks["fingerprint"], overwrite=overwrite)  # another run may have been quicker
+        model.save(folder)
+    return Recogniser(model, folder, loaded)
+
+
+def _marks(source: Source, labels: Labels, field: list[Path] | None, settings: object) -> dict[str, str]:
+    others = [] if field is None else [each.path for each in find_originals(field)]
+    return {"labels": origin_of(source, labels), "fingerprint": run_fingerprint(labels, others, settings)}
