@@ -43,7 +43,7 @@ def listen(network: EncoderNetwork, card: ModelCard, layers: list[nn.Linear | nn
         network(torch.from_numpy(network_input(card.architecture, card.dimensions, samples))[None])
     for hook in hooks:
         hook.remove()
-    heard = {}
+    heard: dict[nn.Module, Heard] = {}
     for layer in layers:
         silence, *examples = received.pop(layer)
         heard[layer] = Heard(torch.cat(examples), silence[len(silence) // 2, 0])

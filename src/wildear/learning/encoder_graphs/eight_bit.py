@@ -114,7 +114,7 @@ class EightBit(Topology):
 def _balance(examples: Tensor, weight: Tensor) -> Tensor:
     """A gain for each channel that shares its range evenly between the input and the weights, as SmoothQuant does."""
     ranges, weights = examples.pow(4).mean(dim=(0, 1)).pow(0.25), weight.norm(dim=(0, 1))
-    return ((weights + 1e-3 * weights.mean() + 1e-10) / (ranges + 0.05 * ranges.mean() + 1e-10)).sqrt()
+    return torch.sqrt((weights + 1e-3 * weights.mean() + 1e-10) / (ranges + 0.05 * ranges.mean() + 1e-10))
 
 
 def _hadamard() -> Tensor:
