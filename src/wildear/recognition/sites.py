@@ -97,11 +97,10 @@ def _place_in(folder: str) -> str:
 def _read_table(path: Path) -> tuple[dict[Key, Place], tuple[str, ...]]:
     text = Text.read(path)
     # A title may read "Site", so a header of one column is the last resort.
-    tests = (lambda header: header.has(*SITE, *WHERE) and sum(map(bool, header.names)) > 1, lambda h: h.has(*SITE))
-    if not (fits := next((test for test in tests if find_header(text, test)), None)):
+    if not (fits := next((test for test in (_is_wide_header, _names_sites) if find_header(text, test)), None)):
         raise WildearError(f"{path} does not list sites: give it a header with the columns folder and site.")
     sheet = Sheet.read(text, fits)
-    header: Header = sheet.header
+    header = sheet.header
     site, where = header.find(*SITE), header.find(*WHERE)
     others = {name: index for index, name in enumerate(header.names) if name and index != site and name != "site"}
     values = zip(sheet.texts(site), *map(sheet.texts, others.values()), strict=True)
@@ -123,6 +122,14 @@ def _read_table(path: Path) -> tuple[dict[Key, Place], tuple[str, ...]]:
     return rows, columns
 
 
+def _is_wide_header(header: Header) -> bool:
+    return header.has(*SITE, *WHERE) and sum(map(bool, header.names)) > 1
+
+
+def _names_sites(header: Header) -> bool:
+    return header.has(*SITE)
+
+
 def _parts(path: str) -> Key:
     return tuple(part for part in disk_key(path).replace("\\", "/").split("/") if part not in ("", ".", ".."))
 
@@ -133,17 +140,20 @@ def _without_zeros(key: Key) -> Key:
 
 
 def _keys(recording: Located, longest: int) -> Iterator[Key]:
-    """What a table may call a recording, the most particular first: its file, its folders, then its prefix."""
+    """What a table may call a recording, the surest first: `2/01/1.wav` is at site 2, though there is a site 1."""
     relative, absolute = _parts(recording.path), _parts(recording.origin)
     parts = absolute if absolute[-len(relative) :] == relative else relative
     name, top = parts[-1], len(parts) - len(relative)
+    stem, folders = name.rpartition(".")[0], range(len(parts) - 1, top, -1)
 
-    def endings(whole: Key) -> Iterator[Key]:
-        return (whole[-count:] for count in range(min(longest, len(whole)), 0, -1))
+    def endings(whole: Key, shortest: int = 1) -> Iterator[Key]:
+        return (whole[-count:] for count in range(min(longest, len(whole)), shortest - 1, -1))
 
     yield from endings(parts)
-    yield from endings((*parts[:-1], name.rpartition(".")[0]))
-    for end in range(len(parts) - 1, top, -1):
+    yield from endings((*parts[:-1], stem), 2)
+    for end in folders:
+        yield from endings(parts[:end], end - top)
+    for end in reversed(folders):
         yield from endings(parts[:end])
     yield from ((name[: match.start()],) for match in reversed(list(re.finditer(r"[_.\- ]", name))))
     for end in range(top, 0, -1):

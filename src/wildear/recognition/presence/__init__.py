@@ -1,0 +1,1 @@
+"""From a run of `detect` and a user's verdicts to a table of presence and effort."""
