@@ -24,8 +24,8 @@ lint: .venv/development
 	$(PIP) --editable .
 	@touch $@
 
-# The last line's packages are references that tests compare networks with. Their own dependencies are not needed.
+# The last line's packages are references that tests compare networks with, and a BirdNET. Their own dependencies are not needed.
 .venv/development: .venv/plain
-	$(PIP) --group dev --editable ".[train]"
-	$(PIP) --no-deps denoiser==0.1.5 biodenoising==0.3.3 einops
+	$(PIP) --group dev --editable ".[baselines,birdnet,cluster,train]"
+	$(PIP) --no-deps birdnetlib denoiser==0.1.5 biodenoising==0.3.3 einops
 	@touch $@

@@ -19,6 +19,7 @@ from wildear.recordings.identity import content_digest
 WINDOW, LONGEST = 3.0, 10.0
 BAND = (50.0, RATE / 2)
 MOST_POOLED_BLOCKS = 4
+SHORTEST_FAST_WAVEFORM = RATE // 2  # over fewer frames, rounding errors do not average out
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,16 +40,15 @@ class NetworkEncoder(Encoder):
         card = read_card(folder)
         if card.kind != "encoder":
             raise WildearError(f"{folder} holds a model of kind {card.kind!r}: give an encoder.")
-        if missing := [name for name in (GRAPH_FILE, EXACT_GRAPH_FILE) if not (folder / name).is_file()]:
+        if missing := [name for name in (GRAPH_FILE, EXACT_GRAPH_FILE, WEIGHTS_FILE) if not (folder / name).is_file()]:
             raise WildearError(f"{folder} has no {missing[0]}: copy the model again.")
         layers = pooled_layers(card.dimensions["depth"]) if pooling == "layers" else (card.dimensions["depth"],)
         with_spectrum = pooling == "layers" and card.architecture == "whisper"
         check_device(device)
-        weights = folder / WEIGHTS_FILE
         return NetworkEncoder(
             name=card.name,
             source=source,
-            fingerprint=content_digest(weights if weights.is_file() else folder / EXACT_GRAPH_FILE)[:12],
+            fingerprint=content_digest(folder / WEIGHTS_FILE)[:12],
             rate=RATE,
             window=card.window or WINDOW,
             longest=card.settings.get("longest", LONGEST),
@@ -85,6 +85,7 @@ class NetworkEncoder(Encoder):
         """The network's input, and the `(frames, width)` outputs of these layers."""
         device = resolve_device(self.device)
         is_fast = self.precision == "fast" and device == "cpu"  # a GPU gains nothing from the int8 graph
+        is_fast &= self.architecture != "hubert" or len(samples) >= SHORTEST_FAST_WAVEFORM
         session = shared_session(self.folder / (GRAPH_FILE if is_fast else EXACT_GRAPH_FILE), device=device)
         inputs = network_input(self.architecture, self.dimensions, samples)
         outputs = session.run([f"layer_{layer}" for layer in layers], {"inputs": inputs[None]})

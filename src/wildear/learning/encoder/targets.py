@@ -36,7 +36,7 @@ class Frozen:
             return self.network.contextualise(features, depth)
 
     def content(self, inputs: Tensor, depth: int) -> list[Tensor]:
-        """`layers`, less what Whisper's positions put there. That is most of their variance, and units would be times."""
+        """`layers`, less what Whisper's positions put there: so much of their variance that units would be times."""
         layers = [layer.float() for layer in self.layers(inputs, depth)]
         if self.card.architecture != "whisper":
             return layers

@@ -1,16 +1,14 @@
 """Training an encoder without labels."""
 
 import os
-import shutil
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from wildear.encoding.views import View
 from wildear.errors import require_training, warn
-from wildear.models.card import WEIGHTS_FILE, WORK_FOLDER, read_card
+from wildear.models.card import WORK_FOLDER, read_card
 from wildear.recordings.find import Inputs, as_paths
-from wildear.recordings.identity import content_digest
 
 PathLike = str | os.PathLike[str]
 
