@@ -1,0 +1,1 @@
+"""The web page of `wildear explore`, and its server."""

@@ -1,0 +1,1 @@
+"""All that the page of `wildear explore` does, apart from HTTP."""
