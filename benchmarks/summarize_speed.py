@@ -7,13 +7,11 @@ three scores a class from below the threshold. A site has 500 recordings, one ev
 """
 
 import argparse
-import subprocess
-import sys
-import time
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import numpy as np
+from timing import time_command
 
 from wildear.recognition.detection.found import ROW, TOP_SCORES, Findings
 from wildear.recognition.detection.record import Analysed, Timed, write_record
@@ -61,10 +59,9 @@ def main() -> None:
     if not Detections.is_at(folder):
         make_results(folder, options.recordings)
     arguments = ["--timezone", "Europe/Lisbon", "--day-starts", "12:00", "-o", str(options.work / "nights.csv")]
-    began = time.perf_counter()
-    subprocess.run([sys.executable, "-m", "wildear", "summarize", str(folder), *arguments], check=True)
-    seconds = time.perf_counter() - began
-    print(f"{DETECTIONS * options.recordings:,} detections from {options.recordings:,} recordings: {seconds:.1f} s")
+    seconds, megabytes = time_command("summarize", folder, *arguments)
+    size = f"{DETECTIONS * options.recordings:,} detections from {options.recordings:,} recordings"
+    print(f"{size}: {seconds:.1f} s, {megabytes:.0f} MB")
 
 
 if __name__ == "__main__":

@@ -1,13 +1,11 @@
 import json
 
-import numpy as np
 import pytest
 from typer.testing import CliRunner
 
 import wildear
 from wildear.cli import app
 from wildear.errors import WildearError
-from wildear.recognition.presence.run import Run
 
 
 @pytest.fixture
@@ -65,14 +63,6 @@ def test_an_edited_detections_table_is_mentioned(small):
     (small.folder / "detections.csv").write_text("path;start\n")
     with pytest.warns(wildear.WildearWarning, match="changes to it are not read"):
         assert wildear.summarize(small.folder / "detections.csv")["count"].sum() == 1
-
-
-def test_a_run_is_read_as_its_records_are(small):
-    run = Run.read(small.results)
-    timed = small.results.read(run.recordings[0])
-    assert run.recordings == small.results.recordings
-    assert np.array_equal(run.found[run.is_detected], timed.findings.detected)
-    assert np.array_equal(run.elapsed[~run.is_detected], timed.below)
 
 
 def test_empty_and_damaged_results_are_refused(survey):

@@ -19,7 +19,7 @@ from wildear.recordings.find import disk_key
 __all__ = ["Clock", "Sites", "read_sites", "site_from_path", "unset_clocks"]
 
 SITE = ("Site", "Site ID", "Site Name", "Site Code", "Station", "Location", "Plot")
-WHERE = (*plain.FILE, "Folder", "Directory", "Prefix", "Recorder")
+WHERE = (*plain.FILE, "Folder", "Directory", "Prefix")
 _YEAR, _MONTH, _DAY = r"(?:19|20)\d\d", r"(?:0[1-9]|1[0-2])", r"[0-3]\d"
 _DATE = rf"{_YEAR}(?:{_MONTH}{_DAY}|[-_./]{_MONTH}(?:[-_./]{_DAY})?)|{_DAY}[-_.]{_DAY}[-_.]{_YEAR}"
 _VISIT = r"(?:sd[-_ ]?)?(?:sd|card|deployment|visit|night|day|week)[-_ ]?(?:\d+|[ab])"
@@ -69,7 +69,7 @@ def read_sites(recordings: Iterable[Located], table: str | os.PathLike[str] | No
     if missing:
         raise WildearError(
             f"{table} has no row for {len(missing)} recording(s) ({some(missing)}): "
-            "add their folder or file name, in a column called folder or path."
+            "add their folder or file name, in a column called folder, path or prefix."
         )
     visited = {"", *(place["site"] for place in places.values())}
     unvisited = tuple(place for place in rows.values() if place["site"] not in visited)

@@ -75,7 +75,7 @@ def plain_rows(table: "pd.DataFrame") -> Iterator[dict[str, Any]]:
     names = list(table.columns)
     for first in range(0, len(table), _ROWS_AT_ONCE):
         block = table.iloc[first : first + _ROWS_AT_ONCE]
-        columns = (block[name].to_numpy(object, na_value=None).tolist() for name in names)
+        columns = (block[name].astype(object).where(block[name].notna(), None).tolist() for name in names)
         yield from (dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True))
 
 

@@ -24,7 +24,7 @@ _ORDINARY, _REPEATED, _UNZONED = range(3)
 
 
 def microseconds(seconds: ArrayLike) -> Integers:
-    return np.round(np.asarray(seconds, float) * SECOND).astype(np.int64)
+    return np.asarray(np.round(np.asarray(seconds, float) * SECOND), np.int64)
 
 
 def cut_pieces(
@@ -58,7 +58,7 @@ def cut_pieces(
     pieces = pd.concat([dated, undated]).sort_values(["recording", "elapsed"], ignore_index=True)
     # Without a time, only copies are known to be simultaneous.
     contents = ["" if start else each.digest or each.path for each, start in zip(recordings, starts, strict=True)]
-    tracks = pd.factorize(pd.MultiIndex.from_arrays([sites, contents]))[0]
+    tracks = pd.factorize(pd.Series(list(zip(sites, contents, strict=True))))[0]
     return pieces.assign(at=_positions(pieces.assign(track=3 * tracks[pieces["recording"]] + pieces["lane"])))
 
 

@@ -1,9 +1,11 @@
 """A row for every class in every cell."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from wildear.errors import warn
 from wildear.recognition.clock import Clock
@@ -63,14 +65,8 @@ def presence_table(
     calls = place_calls(run, health, pieces, verdicts, settings.classes)
     calls = calls[~pieces["is_copy"].to_numpy()[calls["piece"]]]
     calls = calls.assign(cell=pieces["cell"].to_numpy()[calls["piece"]])
-    counted = counted_once(calls[calls["counts"]], stretches(pieces)[0])
-    shape = len(cells), len(settings.classes)
-    count, confirmed, top = np.zeros(shape, np.int64), np.zeros(shape, bool), np.full(shape, np.nan)
-    np.add.at(count, _index(counted), 1)
-    confirmed[_index(calls[calls["confirms"]])] = True
-    np.fmax.at(top, _index(calls), calls["score"].to_numpy())
-    count, confirmed, top = (each[:, sought].ravel() for each in (count, confirmed, top))
-    count = np.maximum(count, confirmed)  # a confirmed clip may share its call with the cell before
+    tallies = _tally(calls, stretches(pieces)[0], (len(cells), len(settings.classes)))
+    count, confirmed, top = (each[:, sought].ravel() for each in tallies)
 
     effort = effort_by_cell(pieces, len(cells)).loc[np.repeat(np.arange(len(cells)), len(sought))]
     status = np.select([confirmed, count > 0, effort["minutes"] > 0], [0, 1, 2], 3)
@@ -87,6 +83,15 @@ def presence_table(
             flags=effort["flags"].to_numpy(),
         )
     )
+
+
+def _tally(calls: pd.DataFrame, edges: Integers, shape: tuple[int, int]) -> tuple[NDArray[Any], ...]:
+    """By cell and class: the count, whether it is confirmed, and the top score."""
+    count, confirmed, top = np.zeros(shape, np.int64), np.zeros(shape, bool), np.full(shape, np.nan)
+    np.add.at(count, _index(counted_once(calls[calls["counts"]], edges)), 1)
+    confirmed[_index(calls[calls["confirms"]])] = True
+    np.fmax.at(top, _index(calls), calls["score"].to_numpy())
+    return np.maximum(count, confirmed), confirmed, top  # a confirmed clip may share its call with the cell before
 
 
 def _index(calls: pd.DataFrame) -> tuple[Integers, Integers]:
