@@ -84,6 +84,10 @@ def test_a_rerun_mends_deleted_records_and_notices_another_model(run, three, mod
     before = texts(three)
     shutil.rmtree(three / "detections-by-recording")
     assert set(run().values()) == {"done"}
+    record = open_detections(three).file_of("a.wav")
+    record.write_bytes(record.read_bytes()[:-9])
+    with pytest.warns(WildearWarning, match="damaged"):
+        assert list(run().values()) == ["done", "up to date", "up to date"]
     (three / "detections.json").unlink()
     assert set(run().values()) == {"up to date"} and texts(three) == before
     frames = replace(model.model.frames, networks=model.model.frames.networks[:1])

@@ -123,3 +123,11 @@ def test_excerpts_of_a_lossy_file_are_where_their_labels_say(tmp_path):
     excerpts = list(cut_excerpts(Annotated(recording.path), 50, 1, 0, window=3, windows=2))[::7]
     for each, samples in zip(excerpts, read_excerpts(recording, excerpts), strict=True):
         assert np.array_equal(samples, recording.read()[round(each.start * RATE) : round(each.end * RATE), 0])
+
+
+def test_the_shipped_encoder_hears_a_denoised_view(train, labelled):
+    detector = train(Labels(recordings=labelled.recordings[:2]), updates=50, encoder=load_encoder(), denoise=True)
+    assert detector.view.denoise
+    truth = notes(7, seed=7)
+    found = find_events(Recogniser(detector), song(truth, 7, seed=7), RATE)
+    assert sum(tally_events(found, truth).values(), Tally()).f1 > 0.8

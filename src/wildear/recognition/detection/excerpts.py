@@ -53,6 +53,7 @@ def cut_excerpts(
     def splits_call(cut: float) -> bool:
         return (earlier := bisect_left(starts, cut - 1e-6)) > 0 and reached[earlier - 1] > cut + 1e-6
 
+    channels: Sequence[int | None] = sorted({each.channel for each in calls if each.channel is not None})
     cuts = [0]
     while options := [
         each for each in range(cuts[-1] + windows, cuts[-1] + windows + 3) if (each + 1) * size <= duration
@@ -67,7 +68,7 @@ def cut_excerpts(
         within = [each for each in near if each.end > start + 1e-6 or each.start >= start]
         doubtful = [local(*span) for span in recording.unknown if span[0] < end and span[1] > start]
         # People mark a call on one channel, though it may be heard on the others.
-        for channel in sorted({each.channel for each in calls if each.channel is not None}) or [None]:
+        for channel in channels or [None]:
             own = [each for each in within if each.channel in (channel, None)]
             others = [each for each in within if each.channel not in (channel, None)]
             unmarked = [each for each in others if not any(a.start < each.end and each.start < a.end for a in own)]

@@ -69,7 +69,7 @@ def _levels(samples: Floats, rate: int) -> Floats:
     power = power_spectrogram(sound[hop // 2 :], size, hop) @ mel_filters(rate, size, BANDS)
     levels = np.log10(power + np.float32(1e-7))
     noise = np.sort(levels[::4], axis=0)[int(QUIET_SHARE * len(levels) / 4)]
-    return np.concatenate([(levels - noise - 0.5), (levels - levels.max() + 4) / 2], axis=1) / 2
+    return np.concatenate([(levels - noise - 0.5) / 2, (levels - levels.max() + 4) / 4], axis=1, dtype=np.float32)
 
 
 def _spread(rows: Floats, count: int, reach: float) -> Floats:

@@ -99,7 +99,7 @@ def _heard(excerpts: Sequence[Excerpt], encoder: Encoder, view: View, threads: i
 
 def _ignores_gain(encoder: Encoder) -> bool:
     noise = np.random.default_rng(0).standard_normal(encoder.rate // 4, np.float32)
-    return np.allclose(encoder.encode(noise / 8), encoder.encode(noise / 512), atol=1e-3)
+    return np.allclose(encoder.encode(np.ldexp(noise, -3)), encoder.encode(np.ldexp(noise, -9)), atol=1e-3)
 
 
 def _encoded(
@@ -117,4 +117,4 @@ def _encoded(
         else:
             vector = encoder.vector(samples)
         windows.append(Pooled(start / encoder.rate, (start + len(samples)) / encoder.rate, vector))
-    return np.concatenate(rows or [np.empty(0)], dtype=np.float16), windows
+    return np.concatenate(rows or [np.empty(0, np.float32)], dtype=np.float16), windows

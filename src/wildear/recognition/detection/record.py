@@ -1,13 +1,11 @@
 """What a run keeps of one recording, in one file that is whole or absent. Every table is written from these."""
 
 import json
-import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+import zlib
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -61,8 +59,9 @@ class Analysed:
         return str(start.tzname()) if start and start.tzinfo else "unknown"
 
     def time_after(self, seconds: float) -> str | None:
-        start = self.start
-        return start and (start + timedelta(milliseconds=round(1000 * seconds))).isoformat(timespec="milliseconds")
+        if not (start := self.start):
+            return None
+        return (start + timedelta(milliseconds=round(1000 * seconds))).isoformat(timespec="milliseconds")
 
 
 @dataclass(frozen=True)
@@ -78,33 +77,37 @@ NOTHING = Timed(Findings(np.empty(0, ROW), np.empty(0, ROW)), np.empty(0), np.em
 
 
 def write_record(file: Path, recording: Analysed, timed: Timed = NOTHING) -> None:
+    """A line of JSON, the rows, their real seconds, and a checksum of both."""
+    rows = (timed.findings.detected, timed.findings.below, timed.detected.astype("<f8"), timed.below.astype("<f8"))
+    body = b"".join(each.tobytes() for each in rows)
     with atomic(file) as partial, partial.open("wb") as stream:
-        np.savez(
-            stream,
-            recording=np.frombuffer(json.dumps(asdict(recording)).encode(), np.uint8),
-            found=np.concatenate([timed.findings.detected, timed.findings.below]),
-            elapsed=np.concatenate([timed.detected, timed.below]),
-        )
+        stream.writelines([json.dumps(vars(recording)).encode(), b"\n", body, _checksum(body)])
 
 
 def read_recording(file: Path) -> Analysed:
-    with _opened(file) as arrays:
-        return Analysed(**json.loads(arrays["recording"].tobytes()))
+    with file.open("rb") as stream:
+        try:
+            return Analysed(**json.loads(stream.readline()))
+        except (ValueError, TypeError) as error:
+            raise _damaged(file) from error
 
 
 def read_timed(file: Path, recording: Analysed) -> Timed:
     if recording.status != "analysed":
         return NOTHING
-    with _opened(file) as arrays:
-        found, elapsed = (np.split(arrays[name], [recording.detections]) for name in ("found", "elapsed"))
-        return Timed(Findings(*found), *elapsed)
-
-
-@contextmanager
-def _opened(file: Path) -> Iterator[Any]:
     with file.open("rb") as stream:
-        try:
-            with np.load(stream, allow_pickle=False) as arrays:
-                yield arrays
-        except (zipfile.BadZipFile, EOFError, ValueError, KeyError, TypeError) as error:
-            raise WildearError(f"{file} is damaged: delete it, and run `wildear detect` again.") from error
+        stream.readline()
+        body = stream.read()
+    if _checksum(body[:-4]) != body[-4:]:
+        raise _damaged(file)
+    count, first = len(body) // (ROW.itemsize + 8), recording.detections
+    found, elapsed = np.frombuffer(body, ROW, count), np.frombuffer(body, "<f8", count, count * ROW.itemsize)
+    return Timed(Findings(found[:first], found[first:]), elapsed[:first], elapsed[first:])
+
+
+def _checksum(body: bytes) -> bytes:
+    return zlib.crc32(body).to_bytes(4, "little")
+
+
+def _damaged(file: Path) -> WildearError:
+    return WildearError(f"{file} is damaged: delete it, and run `wildear detect` again.")

@@ -15,6 +15,8 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from wildear.annotations.event import Event
 from wildear.errors import WildearError
 from wildear.files import write_text
@@ -35,7 +37,7 @@ RECORDING_COLUMNS = (
     *("path", "status", "problem", "start_time", "zone", "analysed_s", "spanned_s"),
     *("channels", "time_expansion", "level_db", "peak_db", "detections"),
 )
-_OWN_NAME = re.compile(r"[0-9a-f]{24}\.npz")
+_OWN_NAME = re.compile(r"[0-9a-f]{24}\.record")
 Row = dict[str, Any]
 
 
@@ -105,10 +107,14 @@ class Detections:
         )
 
     def file_of(self, relative: str) -> Path:
-        return self.folder / RECORDS_FOLDER / f"{hashlib.sha256(os.fsencode(disk_key(relative))).hexdigest()[:24]}.npz"
+        return (
+            self.folder / RECORDS_FOLDER / f"{hashlib.sha256(os.fsencode(disk_key(relative))).hexdigest()[:24]}.record"
+        )
 
     def files(self) -> list[Path]:
-        return sorted(path for path in (self.folder / RECORDS_FOLDER).glob("*.npz") if _OWN_NAME.fullmatch(path.name))
+        return sorted(
+            path for path in (self.folder / RECORDS_FOLDER).glob("*.record") if _OWN_NAME.fullmatch(path.name)
+        )
 
     @cached_property
     def recordings(self) -> list[Analysed]:
@@ -132,13 +138,11 @@ class Detections:
         """Its rows of `top-scores.csv`: each class's best few detections, and best few below the threshold."""
         timed = self.read(recording)
         kinds = (True, timed.findings.detected, timed.detected), (False, timed.findings.below, timed.below)
-        for number in range(len(self.settings.classes)):
-            for is_detected, found, elapsed in kinds:
-                own = (found["number"] == number).nonzero()[0]
-                best = own[(-found["score"][own]).argsort(kind="stable")[:TOP_SCORES]]
-                yield from (
-                    row | {"detected": is_detected} for row in self._rows(recording, found[best], elapsed[best])
-                )
+        for is_detected, found, elapsed in kinds:
+            order = np.lexsort((-found["score"], found["number"]))
+            numbers = found["number"][order]
+            best = order[np.arange(len(order)) - np.searchsorted(numbers, numbers) < TOP_SCORES]
+            yield from (row | {"detected": is_detected} for row in self._rows(recording, found[best], elapsed[best]))
 
     def to_frame(self, recordings: Iterable[Analysed] | None = None) -> pd.DataFrame:
         chosen = self.recordings if recordings is None else recordings
@@ -158,7 +162,7 @@ class Detections:
             yield dict(zip(DETECTION_COLUMNS, (path, channel + 1, start, end, label, score, time, zone), strict=True))
 
     def _current(self, recording: Analysed) -> Analysed:
-        if recording.settings == self.settings.key:
+        if recording.settings == self.settings.key or recording.status == "failed":
             return recording
         problem = "The run with the present settings stopped before it: repeat the command."
         return Analysed(path=recording.path, origin=recording.origin, status="not analysed", problem=problem)

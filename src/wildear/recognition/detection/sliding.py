@@ -15,6 +15,7 @@ from wildear.recognition.head import Head
 WINDOWS_AT_ONCE = 64
 LEAST_SHARE = 0.2  # of the shorter of call and window, as in BEANS
 ROUNDING = 1e-3  # of a hop
+_NO_VECTOR: Floats = np.empty(0, np.float32)
 
 
 class Embedded(NamedTuple):
@@ -51,7 +52,8 @@ def slide(windows: Iterable[Embedded], head: Head, thresholds: Sequence[float], 
         for rows in np.argsort(-below, axis=0, kind="stable")[:TOP_SCORES].tolist():
             for number, row in enumerate(rows):
                 if below[row, number] >= 0:
-                    yield Candidate(*batch[row][:3], number, below[row, number])
+                    window = batch[row]
+                    yield Candidate(window.start, window.end, window.channel, number, below[row, number])
         end = batch[-1].end
     for (channel, number), own in runs.items():
         yield from _joined(Candidate(*_bounds(run, hop, end), channel, number, run.score) for run in own)
@@ -90,6 +92,3 @@ def _joined(events: Iterable[Candidate]) -> list[Candidate]:
         else:
             joined.append(event)
     return joined
-
-
-_NO_VECTOR: Floats = np.empty(0, np.float32)

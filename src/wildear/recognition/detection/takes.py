@@ -52,7 +52,7 @@ class Take:
         speed = 2 ** random.uniform(-OCTAVES, OCTAVES) if leads else 1.0
         sound = colour_randomly(change_speed(self.samples, speed), rate, 3, random.normal(), random)
         if field:
-            noise = field[random.integers(len(field))].samples
+            noise = field[int(random.integers(len(field)))].samples
             noise, levels = repeat_to(np.roll(noise, random.integers(len(noise))), len(sound)), FIELD_NOISE_DB
         else:
             white = random.standard_normal(len(sound), np.float32)

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from wildear.annotations import SequenceFile, write_csv, write_raven_sequence
 from wildear.errors import WildearError, warn
-from wildear.recognition.detection.record import Analysed, read_recording
+from wildear.recognition.detection.record import Analysed, read_recording, read_timed
 from wildear.recognition.detection.results import (
     DETECTION_COLUMNS,
     RECORDING_COLUMNS,
@@ -39,9 +39,11 @@ def claim(
     held = {}
     for file in results.files():
         try:
-            held[file] = read_recording(file)
-        except WildearError as error:
-            warn(f"{file} was damaged and has been removed: include its recording in a run again. ({error.__cause__})")
+            recording = read_recording(file)
+            read_timed(file, recording)
+            held[file] = recording
+        except WildearError:
+            warn(f"{file} was damaged: its recording counts only if this run or a later one is given it.")
             file.unlink()
     # Without a manifest, what the tables hold decides whether they are ours, once they can be compared.
     if not overwrite and (before or not held):
@@ -51,9 +53,10 @@ def claim(
 
     present = {results.file_of(each.named.path): each for each in sources}
     others = {file: each for file, each in held.items() if file not in present}
-    renamed = _renamed(others, [each for file, each in present.items() if file not in held])
-    unlike = [file for file, each in others.items() if each.settings != settings.key and file not in renamed]
-    if not overwrite and (lost := [others[file].path for file in unlike if others[file].status == "analysed"]):
+    renamed = set(_renamed(others, [each for file, each in present.items() if file not in held]))
+    analysed = {file: each for file, each in others.items() if each.status == "analysed" and file not in renamed}
+    unlike = [file for file, each in analysed.items() if each.settings != settings.key]
+    if not overwrite and (lost := [others[file].path for file in unlike]):
         raise WildearError(
             f"{folder} holds {len(lost)} other recording(s) analysed with another model or settings ({some(lost)}): "
             "give those recordings too, choose another folder, or add --overwrite to drop their results."

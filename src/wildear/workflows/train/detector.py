@@ -55,11 +55,7 @@ def train_detector(
     fixed = material.fixed_window(recordings, expansions)
     window = encoder.spacing(view, fixed, None)[0]
 
-    longest = np.quantile(
-        [call.duration / by for each, by in zip(recordings, expansions, strict=True) for call in each.events], 0.95
-    )
-    windows = 1 if groups.unit == material.STRETCH else EXCERPT_WINDOWS
-    windows = int(np.clip(4 * longest / window, windows, 10 * EXCERPT_WINDOWS))
+    windows = _excerpt_windows(recordings, [window * each for each in expansions], groups.unit)
     excerpts = [
         excerpt
         for each, duration, by, group in zip(recordings, durations, expansions, groups.numbers.tolist(), strict=True)
@@ -117,6 +113,14 @@ def describe_detector(detector: Detector) -> list[str]:
     if (alarms := figures["false_alarms_an_hour"]) is None:
         return [*lines, "False alarms an hour in the field are unmeasured: give --background FOLDER."]
     return [*lines, f"False alarms an hour: {alarms:g}, in {60 * figures['background_hours']:.1f} held-out minutes."]
+
+
+def _excerpt_windows(recordings: Sequence[Annotated], windows: Sequence[float], unit: str) -> int:
+    """More for long calls, and fewer if stretches of one recording must be held out from each other."""
+    calls = [(call, window) for each, window in zip(recordings, windows, strict=True) for call in each.events]
+    starts, lengths = np.array([(call.start / window, call.duration / window) for call, window in calls]).T
+    usual = np.ptp(starts) / (2 * material.FOLDS) if unit == material.STRETCH else EXCERPT_WINDOWS
+    return int(np.clip(4 * np.quantile(lengths, 0.95), np.clip(usual, 1, EXCERPT_WINDOWS), 10 * EXCERPT_WINDOWS))
 
 
 def _measured(recording: Annotated, time_expansion: float | None) -> tuple[float, float]:
