@@ -10,6 +10,7 @@ from wildear import WildearError
 from wildear.encoding.settings import EncoderRecord, StoreSettings
 from wildear.encoding.views import PLAIN, View
 from wildear.recognition import probe
+from wildear.recognition.calibration import class_thresholds, field_thresholds
 from wildear.recognition.classifier import Classifier
 from wildear.recognition.estimate import estimate_share, optimism_of_choosing
 from wildear.recognition.groups import grouped_folds
@@ -84,6 +85,13 @@ def test_one_example_among_background_is_learned_but_unmeasured():
     fitted = fit_probe([vectors[0], *vectors[1::2]], ["owl", *["background"] * 100])
     assert fitted.accuracy is None and fitted.classes == ("background", "owl")
     assert np.array_equal(fitted.head.probabilities(vectors)[:, 1] > 0.5, labels == "0")
+
+
+def test_thresholds_for_the_field_let_fewer_negatives_through():
+    classes = np.arange(2000) % 2
+    chance = 1 / (1 + np.exp(-2 * np.random.default_rng(0).normal(2 * classes - 1)))
+    held_out = np.column_stack([1 - chance, chance])
+    assert class_thresholds(held_out, classes)[1] < 0.6 and field_thresholds(held_out, classes)[1] > 0.85
 
 
 def test_folds_keep_groups_and_neighbours_together_and_spread_classes():

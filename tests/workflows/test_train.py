@@ -126,6 +126,8 @@ def test_ultrasound_is_slowed_without_being_asked():
         write(f"bats/{name}/{seed}.wav", note, 256_000)
     model = train("bats", views=None)
     assert model.model.views[0].speed <= 0.25 and model.training["accuracy"]["value"] == 1
+    with pytest.raises(WildearError, match="add --slow"):
+        train("bats", views=None, denoise=True)
 
 
 def test_a_large_set_chooses_views_on_a_sample(monkeypatch):

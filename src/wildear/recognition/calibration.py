@@ -13,6 +13,7 @@ USUAL = np.array([8.0, 0.0])
 SPREAD = np.array([8.0, 1.0])  # of belief about the two, which is what keeps them finite when nothing is wrong
 NEWTON_STEPS = 25
 EVEN = 0.5
+FIELD_ODDS = 20
 LOWEST_THRESHOLD, HIGHEST_THRESHOLD = 0.1, 0.99
 
 
@@ -57,7 +58,7 @@ class Calibration:
 
 
 def log_losses(probabilities: Floats, classes: Indices) -> NDArray[np.float64]:
-    return -np.log(probabilities[np.arange(len(classes)), classes].astype(float) + 1e-30)
+    return np.asarray(-np.log(probabilities[np.arange(len(classes)), classes].astype(float) + 1e-30))
 
 
 def class_thresholds(probabilities: Floats, classes: Indices) -> tuple[float, ...]:
@@ -65,13 +66,21 @@ def class_thresholds(probabilities: Floats, classes: Indices) -> tuple[float, ..
     return tuple(_threshold(column, classes == number) for number, column in enumerate(probabilities.T))
 
 
-def _threshold(scores: Floats, is_class: NDArray[np.bool_]) -> float:
+def field_thresholds(probabilities: Floats, classes: Indices) -> tuple[float, ...]:
+    """The same for classes that are far rarer in use than among the examples, where F1 would favour false alarms."""
+    columns = enumerate(probabilities.T)
+    return tuple(max(_threshold(column, classes == number, FIELD_ODDS), EVEN) for number, column in columns)
+
+
+def _threshold(scores: Floats, is_class: NDArray[np.bool_], odds: float = 0.0) -> float:
+    """The other examples count as at least `odds` to each of the class's."""
     positives = int(is_class.sum())
     if not 0 < positives < len(scores):
         return EVEN
     order = np.argsort(-scores, kind="stable")
     ranked = np.append(scores[order], 0)
-    f1 = np.cumsum(is_class[order]) / (positives + np.arange(1, len(scores) + 1))
+    found = np.where(is_class[order], 1, max(odds * positives / (len(scores) - positives), 1)).cumsum()
+    f1 = np.cumsum(is_class[order]) / (positives + found)
     last = int(np.argmax(f1 * (ranked[:-1] > ranked[1:])))
     best, trust = (ranked[last] + ranked[last + 1]) / 2, positives / (positives + 10)
     return round(float(np.clip(trust * best + (1 - trust) * EVEN, LOWEST_THRESHOLD, HIGHEST_THRESHOLD)), 3)

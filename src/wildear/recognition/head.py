@@ -55,7 +55,8 @@ class Head:
     @staticmethod
     def from_tensors(tensors: Mapping[str, NDArray[Any]]) -> "Head":
         arrays: dict[str, Any] = {name: each.astype(np.float32) for name, each in tensors.items()}
-        return Head(**arrays | {"multi_label": bool(tensors["multi_label"])})
+        arrays["multi_label"] = bool(tensors["multi_label"])
+        return Head(**arrays)
 
 
 def normalise(rows: Floats, centre: Floats, scale: Floats) -> Floats:

@@ -129,7 +129,8 @@ def _choose(
     winner = int(np.argmin(losses.sum(axis=1)))
     counted = plan.valid if plan.valid.any() else np.ones(len(truth), bool)
     estimates = []
-    for weights in (counted * 1.0, counted / np.maximum(np.bincount(truth, counted), 1)[truth]):
+    even = counted.astype(np.float64)
+    for weights in (even, even / np.maximum(np.bincount(truth, even), 1)[truth]):
         optimism = optimism_of_choosing(losses, right, plan.groups, weights)
         estimates.append(
             estimate_share(right[winner, counted], plan.groups[counted], weights=weights[counted], optimism=optimism)

@@ -90,7 +90,7 @@ def classify_rows(
     scorer = Scorer(model.classifier, model.encoder)
     places, names, rows = _calls(inputs) if selections else _recordings(inputs)
     positions, fingerprint = by_recording(places), scorer.model.fingerprint
-    journal = table and Journal(table.absolute())
+    journal = Journal(table.absolute()) if table else None
     if journal:
         if not overwrite:
             journal.check_table()

@@ -15,7 +15,8 @@ from wildear.workflows.clips import short_names
 from wildear.workflows.evaluate.result import Evaluation
 
 PAGE_FILE = "evaluation.html"
-MOST_MISTAKES, MOST_IN_MATRIX, MOST_CURVES, MOST_POINTS = 12, 60, 60, 200
+MOST_MISTAKES, MOST_IN_MATRIX, MOST_CURVES = 12, 60, 60
+DRAWING_STEP = 0.5  # per cent
 _MARK = b'<meta name="generator" content="wildear '
 
 
@@ -78,7 +79,9 @@ def _curves(result: Evaluation) -> Iterator[dict[str, Any]]:
         if row["labelled"] and (curve := result.curves.get(row["label"])):
             points = _points(curve)
             reached = np.flatnonzero(curve.thresholds >= (row["threshold"] or 0))
-            drawn = points[np.linspace(0, len(points) - 1, min(len(points), MOST_POINTS)).astype(int)]
+            # Spaced along the line, since most candidates crowd at its far end.
+            along = np.abs(np.diff(points, axis=0, prepend=points[:1])).sum(axis=1).cumsum()
+            drawn = points[np.unique(along // DRAWING_STEP, return_index=True)[1]]
             line = [(0, drawn[0, 1]), *drawn] if len(drawn) else []
             mark = points[reached[-1]].round(1).tolist() if len(reached) else None
             yield row | {"line": " ".join(f"{x:.1f},{y:.1f}" for x, y in line), "mark": mark}

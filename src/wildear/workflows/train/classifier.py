@@ -15,6 +15,7 @@ from wildear.encoding.settings import EncoderRecord
 from wildear.encoding.views import View
 from wildear.errors import WildearError
 from wildear.recognition.alterations import Weather
+from wildear.recognition.calibration import field_thresholds
 from wildear.recognition.candidates import MOST_EXACT
 from wildear.recognition.classifier import Classifier
 from wildear.recognition.groups import Groups, group_examples
@@ -49,6 +50,7 @@ class _Material:
     places: list[Place]
     labels: list[str]
     plan: Validation
+    unit: str
 
 
 def train_classifier(labels: Labels, encoder: Encoder, choices: Choices, job: Job) -> Classifier:
@@ -71,13 +73,16 @@ def train_classifier(labels: Labels, encoder: Encoder, choices: Choices, job: Jo
     names, plan = [material.labels[row] for row in heard.clips], material.plan[heard.clips]
     read = np.unique(heard.clips[heard.clips < len(clips) + len(field.negatives if field else ())])
     counts = _check_read(clips, [material.labels[row] for row in read])
-    unmeasured = report_unmeasured([material.labels[row] for row in read], groups, material.plan[read])
+    unmeasured = report_unmeasured([material.labels[row] for row in read], material.unit, material.plan[read])
 
     seconds = heard.seconds[heard.clips < len(clips)]
     window = window if choices.window or field else _window_for(seconds, window)
     longest = round(max(float(np.quantile(seconds, 0.95)), window), 3)
 
     def finished(probe: Probe, given: Sequence[View]) -> Classifier:
+        if field:
+            truth = np.searchsorted(probe.classes, np.array(names)[probe.scored])
+            probe = replace(probe, thresholds=field_thresholds(probe.held_out, truth))
         return probe.classifier(EncoderRecord.of(encoder), window=window, views=given, longest=longest)
 
     probe = fit_probe(heard.vectors[:, skipped:], names, validation=plan, view_costs=costs)
@@ -86,7 +91,7 @@ def train_classifier(labels: Labels, encoder: Encoder, choices: Choices, job: Jo
         "examples": counts,
         "unreadable": len(set(heard.problems)),
         "test_examples": sum(clip.split == "test" for clip in labels.clips),
-        "grouped_by": groups.unit,
+        "grouped_by": material.unit,
         "validated_on": "valid" if plan.valid.any() else "folds",
         "unmeasured": unmeasured,
     }
@@ -108,7 +113,7 @@ def _alone(clips: list[Clip], groups: Groups) -> _Material:
     copies = min(MOST_COPIES // len(clips), COPIES_A_CLIP) if median(spread.values()) <= FEW_GROUPS else 0
     originals = [*range(len(clips))] * copies
     places += [(places[each][0], replace(places[each][1], alter=Weather(seed))) for seed, each in enumerate(originals)]
-    return _Material(places, labels * (1 + copies), plan.with_copies(originals, optional=True))
+    return _Material(places, labels * (1 + copies), plan.with_copies(originals, optional=True), groups.unit)
 
 
 def _with_field(
@@ -116,7 +121,8 @@ def _with_field(
 ) -> _Material:
     examples = [*clips, *field.negatives]
     if choices.group_by in (None, "day", field_grouping(choices.group_by)):
-        numbers = group_examples(examples, field_grouping(choices.group_by)).numbers
+        groups = group_examples(examples, field_grouping(choices.group_by))
+        numbers = groups.numbers
     else:
         numbers = np.concatenate([groups.numbers, len(clips) + group_examples(field.negatives).numbers])
     labels = [each.label for each in examples]
@@ -125,7 +131,7 @@ def _with_field(
     # Mixed calls are scored too: clean examples against field sound would flatter, and set the threshold too high.
     plan = plan.with_copies([each.original for each in mixed], scored=[each.original < len(clips) for each in mixed])
     places = [*map(place_of, examples), *(each.place for each in mixed)]
-    return _Material(places, [*labels, *(labels[each.original] for each in mixed)], plan)
+    return _Material(places, [*labels, *(labels[each.original] for each in mixed)], plan, groups.unit)
 
 
 def _choose_on_sample(

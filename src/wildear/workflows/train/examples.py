@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from wildear.errors import WildearError, warn
-from wildear.recognition.groups import Groups, measurable, number
+from wildear.recognition.groups import RECORDING, measurable, number
 from wildear.recognition.labels.records import BACKGROUND, Clip
 from wildear.recognition.labels.wording import some
 from wildear.recognition.validation import Validation
@@ -37,7 +37,7 @@ def check_classes(labels: Sequence[str], *, has_field: bool) -> None:
         )
 
 
-def report_unmeasured(labels: Sequence[str], groups: Groups, plan: Validation) -> list[str]:
+def report_unmeasured(labels: Sequence[str], unit: str, plan: Validation) -> list[str]:
     """Warn of the classes that validation cannot score, and return them."""
     counts = Counter(labels)
     names = sorted(set(np.asarray(labels)[~measurable(number(labels), plan.folds)].tolist()))
@@ -47,9 +47,10 @@ def report_unmeasured(labels: Sequence[str], groups: Groups, plan: Validation) -
             "they are learned but cannot be checked, so add more."
         )
     if others := [f"{name} with {counts[name]} examples" for name in names if counts[name] > 1]:
+        finer = "" if unit == RECORDING else f", or give --group-by {RECORDING}"
         warn(
-            f"{len(others)} of {len(counts)} classes lie in one {groups.unit} or validation fold ({some(others)}): "
-            f"they are learned but cannot be checked, so add examples from another {groups.unit}, or change --group-by."
+            f"{len(others)} of {len(counts)} classes lie in one {unit} or validation fold ({some(others)}): "
+            f"they are learned but cannot be checked, so add examples from another {unit}{finer}."
         )
     return names
 

@@ -43,8 +43,9 @@ def mixtures(
     random = np.random.default_rng(0)
     is_call = np.array([each.label != BACKGROUND for each in examples])
     calls = np.flatnonzero(is_call)
-    calls = calls[spread_sample(number(examples[each].label for each in calls), plan.groups[calls], MOST_EXAMPLES)]
-    counts = Counter(examples[each].label for each in calls)
+    classes = number(each.label for each in examples)
+    calls = calls[spread_sample(classes[calls], plan.groups[calls], MOST_EXAMPLES)]
+    counts = Counter(examples[each].label for each in calls.tolist())
     for index in sorted([*calls.tolist(), *random.permutation(field)[:DECOYS].tolist()]):
         clip = examples[index]
         copies = min(MOST_MIXTURES // len(counts) // counts[clip.label], MOST_AN_EXAMPLE) if is_call[index] else 4

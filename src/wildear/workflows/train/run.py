@@ -25,7 +25,7 @@ from wildear.workflows.recognisers import Recogniser, load_model
 from wildear.workflows.train.classifier import Choices, train_classifier
 from wildear.workflows.train.field import field_recordings
 from wildear.workflows.train.folder import claim, origin_of, run_fingerprint
-from wildear.workflows.train.views import fixed_views
+from wildear.workflows.train.views import check_view, fixed_views
 
 
 def train(
@@ -75,11 +75,13 @@ def train(
     read = read_labels(labels, label_column=label_column, selections=selections)
     if not read.clips and (views or window or cluster):
         raise WildearError("--views, --window and --cluster apply to classifiers, and these labels make a detector.")
+    if read.clips and fixed and views in (None, "auto") and 1 not in (slow, speed_up):
+        check_view(loaded, fixed[0], [clip for clip in read.clips if clip.split != "test"], time_expansion)
     field = None if background is None else as_paths(background)
+    recordings = () if field is None else _field_recordings(field, read)
 
     def trained() -> Classifier | Detector:
         if read.clips:
-            recordings = () if field is None else tuple(field_recordings(field, read.clips))
             choices = Choices(fixed, window, group_by, selections, recordings)
             return train_classifier(read, loaded, choices, Job(time_expansion, workers, cluster))
         from wildear.workflows.train.detector import train_detector
@@ -107,7 +109,7 @@ def train(
         return Recogniser(finished(), moved_to=loaded)
     folder = Path(output).absolute()
     settings = EncoderRecord.of(loaded), fixed, window, group_by, selections, time_expansion
-    marks = _marks(labels, read, field, settings)
+    marks = {"labels": origin_of(labels, read), "fingerprint": run_fingerprint(read, recordings, settings)}
     if claim(folder, marks["labels"], marks["fingerprint"], overwrite=overwrite):
         return load_model(folder, encoder=loaded)
     model = finished(**marks)
@@ -118,6 +120,7 @@ def train(
     return Recogniser(model, folder, loaded)
 
 
-def _marks(source: Source, labels: Labels, field: list[Path] | None, settings: object) -> dict[str, str]:
-    others = [] if field is None else [each.path for each in find_originals(field)]
-    return {"labels": origin_of(source, labels), "fingerprint": run_fingerprint(labels, others, settings)}
+def _field_recordings(field: list[Path], labels: Labels) -> tuple[Path, ...]:
+    return tuple(
+        field_recordings(field, labels.clips) if labels.clips else (each.path for each in find_originals(field))
+    )

@@ -5,6 +5,7 @@ from typing import Any
 
 from wildear.recognition.classifier import Classifier
 from wildear.recognition.estimate import Estimate
+from wildear.recognition.labels.records import BACKGROUND
 from wildear.recognition.labels.wording import some
 from wildear.workflows.recognisers import Recogniser
 
@@ -40,6 +41,8 @@ def _classifier(model: Classifier) -> Iterator[str]:
         yield _control(facts["control"])
     if "false_alarms" in facts:
         yield from _alarms(facts["false_alarms"])
+    elif BACKGROUND in model.classes:
+        yield "False alarms an hour in the field are unmeasured: give --background FOLDER."
     if facts["test_examples"]:
         yield f"{facts['test_examples']:,} clip(s) marked test were not used: `wildear evaluate` scores them."
 
@@ -52,7 +55,7 @@ def _control(control: dict[str, Any] | None) -> str:
 
 def _alarms(alarms: dict[str, Any] | None) -> Iterator[str]:
     if alarms is None:
-        yield "False alarms an hour are unmeasured: give --background from three or more days or recordings."
+        yield "False alarms an hour are unmeasured: they need three days of --background, or three undated recordings."
         return
     yield (
         f"False alarms an hour: {alarms['an_hour']:g} (95% interval {alarms['low']:g} to {alarms['high']:g}), "

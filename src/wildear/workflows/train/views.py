@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import median_low
 
 from wildear.annotations.event import Event
-from wildear.encoding.band import suggested_speed
+from wildear.encoding.band import check_band, suggested_speed
 from wildear.encoding.encoder import Encoder
 from wildear.encoding.views import View
 from wildear.errors import WildearError
@@ -35,19 +35,28 @@ def fixed_views(
 
 def candidate_views(encoder: Encoder, clips: Sequence[Clip], time_expansion: float | None) -> tuple[View, ...]:
     """First the view in which the encoder hears the sound at all, then variations on it."""
-    paths = list(dict.fromkeys(clip.path for clip in clips))
-    events: dict[Path, list[Event]] = defaultdict(list)
-    for clip in clips:
-        if clip.end is not None:
-            events[clip.path].append(Event(clip.start, clip.end, low_hz=clip.low_hz, high_hz=clip.high_hz))
+    paths, events = _spans(clips)
     speed = suggested_speed(encoder, paths, events=events, time_expansion=time_expansion)
     # Slowing gives finer detail at any rate, and brings down what lies above the encoder's band.
     room = _usual_rate(paths, time_expansion) * speed / 2 / encoder.band[1]
     return View(speed), View(speed, denoise=True), View(speed / (4 if room >= 4 else 2)), View(speed * 2)
 
 
+def check_view(encoder: Encoder, view: View, clips: Sequence[Clip], time_expansion: float | None) -> None:
+    paths, events = _spans(clips)
+    check_band(encoder, view, paths, events=events, time_expansion=time_expansion)
+
+
 def cost(view: View) -> float:
     return 1 / view.speed + DENOISING_COST * view.denoise
+
+
+def _spans(clips: Sequence[Clip]) -> tuple[list[Path], dict[Path, list[Event]]]:
+    events: dict[Path, list[Event]] = defaultdict(list)
+    for clip in clips:
+        if clip.end is not None:
+            events[clip.path].append(Event(clip.start, clip.end, low_hz=clip.low_hz, high_hz=clip.high_hz))
+    return list(dict.fromkeys(clip.path for clip in clips)), events
 
 
 def _named(name: str) -> View:
