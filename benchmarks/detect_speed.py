@@ -49,6 +49,7 @@ def main() -> None:
     parser.add_argument("--minutes", type=int, nargs="+", default=[10, 60])
     parser.add_argument("--rate", type=int, default=48000)
     parser.add_argument("--workers", type=int)
+    parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
     recordings = [open_recording(each.path) for each in find_recordings(options.recordings)[:20]]
     sound = np.concatenate([resample(each.read(0, 60)[:, 0], each.rate, options.rate) for each in recordings])
@@ -62,8 +63,14 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch)
             write_files(folder / "in", sound, options.rate, count=count, seconds=seconds)
-            embed = measured("embed", folder / "in", "-o", folder / "store", *workers)
-            detect = measured("detect", options.model, folder / "in", "-o", folder / "found", *workers)
+            runs = [
+                [
+                    measured(*command, folder / "in", "-o", folder / f"{command[0]}-{repeat}", *workers)
+                    for command in (["embed"], ["detect", options.model])
+                ]
+                for repeat in range(options.repeats)
+            ]
+        embed, detect = np.median(runs, axis=0)
         speeds = " | ".join(f"{count * seconds / each[0]:.0f}" for each in (embed, detect))
         ratios = f"{embed[0] / detect[0]:.2f} | {embed[1] / detect[1]:.2f}"
         print(f"| {count} x {seconds} s | {speeds} | {ratios} | {embed[2]:.0f} | {detect[2]:.0f} |", flush=True)
