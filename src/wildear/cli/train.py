@@ -40,6 +40,13 @@ def train(
     denoise: Annotated[bool, Option("--denoise", help="Remove the noise first.")] = False,
     window: Annotated[float | None, Option(metavar="S", help="Seconds that `detect` gives a classifier.")] = None,
     time_expansion: options.TimeExpansion = None,
+    fine_tune: Annotated[bool, Option("--fine-tune", help="Train the encoder too. Slow, and needs PyTorch.")] = False,
+    epochs: Annotated[int | None, Option(metavar="N", help="Of fine-tuning, at each rate. Default: 10.")] = None,
+    learning_rates: Annotated[
+        str | None, Option(metavar="LIST", help="For fine-tuning to choose from. Default: 1e-5,5e-5,1e-4.")
+    ] = None,
+    mixup: Annotated[bool, Option("--mixup", help="Blend examples when fine-tuning.")] = False,
+    spec_augment: Annotated[bool, Option("--spec-augment", help="Mask times and bands when fine-tuning.")] = False,
     pooling: options.PoolingName = "layers",
     precision: options.Precision = "fast",
     device: options.Device = "auto",
@@ -57,6 +64,7 @@ def train(
       wildear train labelled/ -o model
       wildear train owl-clips/ -o owl --background survey/
       wildear train annotated/ -o callers --selections --label-column Individual
+      wildear train labelled/ -o tuned --fine-tune --encoder aves-bio
     """
     from wildear.recordings.metadata.note import one_line
     from wildear.workflows.encoders import load_encoder
@@ -77,6 +85,12 @@ def train(
         denoise=denoise,
         window=window,
         time_expansion=time_expansion,
+        fine_tune=fine_tune,
+        epochs=epochs,
+        learning_rates=learning_rates,
+        mixup=mixup,
+        spec_augment=spec_augment,
+        device=device,
         overwrite=overwrite,
         workers=workers,
         cluster=cluster,

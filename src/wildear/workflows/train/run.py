@@ -10,6 +10,7 @@ from wildear.encoding.encoder import Encoder
 from wildear.encoding.settings import EncoderRecord
 from wildear.errors import WildearError
 from wildear.files import sweeping
+from wildear.learning.transfer.tuning import Rates
 from wildear.models.catalogue import DEFAULT
 from wildear.recognition.classifier import Classifier
 from wildear.recognition.detection.detector import Detector
@@ -24,6 +25,7 @@ from wildear.workflows.loading import Model
 from wildear.workflows.recognisers import Recogniser, load_model
 from wildear.workflows.train.classifier import Choices, train_classifier
 from wildear.workflows.train.field import field_recordings
+from wildear.workflows.train.fine_tune.choices import Request, check_options, tunable, tuning_of
 from wildear.workflows.train.folder import claim, origin_of, run_fingerprint
 from wildear.workflows.train.views import check_view, fixed_views
 
@@ -43,6 +45,12 @@ def train(
     denoise: bool = False,
     window: float | None = None,
     time_expansion: float | None = None,
+    fine_tune: bool = False,
+    epochs: int | None = None,
+    learning_rates: Rates | None = None,
+    mixup: bool = False,
+    spec_augment: bool = False,
+    device: str = "auto",
     overwrite: bool = False,
     workers: int | None = None,
     cluster: str | None = None,
@@ -68,15 +76,27 @@ def train(
         Fix how the sound is heard, as in `views=["plain", "slow2"]`. By default validation chooses.
     window
         Seconds that `detect` gives a classifier at a time.
+    fine_tune, epochs, learning_rates, mixup, spec_augment
+        Train the encoder too. This needs PyTorch and an `output`, and the same call resumes it.
     """
     check_time_expansion(time_expansion)
     count_workers(workers)
-    fixed, loaded = fixed_views(views, slow=slow, speed_up=speed_up, denoise=denoise), as_encoder(encoder)
+    fixed, loaded = (
+        fixed_views(views, slow=slow, speed_up=speed_up, denoise=denoise),
+        as_encoder(encoder, device=device),
+    )
+    tuning = tuning_of(fine_tune, epochs=epochs, learning_rates=learning_rates, mixup=mixup, spec_augment=spec_augment)
     read = read_labels(labels, label_column=label_column, selections=selections)
-    if not read.clips and (views or window or cluster):
+    if not read.clips and not tuning and (views or window or cluster):
         raise WildearError("--views, --window and --cluster apply to classifiers, and these labels make a detector.")
     if read.clips and fixed and views in (None, "auto") and 1 not in (slow, speed_up):
         check_view(loaded, fixed[0], [clip for clip in read.clips if clip.split != "test"], time_expansion)
+    if tuning:
+        start, into = tunable(loaded), check_options(output, fixed, background, cluster)
+        from wildear.workflows.train.fine_tune.run import fine_tune_into
+
+        request = Request(tuning, fixed[0] if fixed else None, window, group_by, selections, time_expansion)
+        return fine_tune_into(into, labels, read, start, request, device=device, overwrite=overwrite, workers=workers)
     field = None if background is None else as_paths(background)
     recordings = () if field is None else _field_recordings(field, read)
 

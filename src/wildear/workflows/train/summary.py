@@ -8,6 +8,7 @@ from wildear.recognition.estimate import Estimate
 from wildear.recognition.labels.records import BACKGROUND
 from wildear.recognition.labels.wording import some
 from wildear.workflows.recognisers import Recogniser
+from wildear.workflows.train.fine_tune.summary import compare_with_probe, describe_tuned_detector, describe_tuning
 
 NOTABLE = 0.02  # between accuracy and its mean over classes
 
@@ -15,6 +16,8 @@ NOTABLE = 0.02  # between accuracy and its mean over classes
 def describe(trained: Recogniser) -> list[str]:
     if isinstance(trained.model, Classifier):
         return list(_classifier(trained.model))
+    if "fine_tuning" in trained.training:
+        return list(describe_tuned_detector(trained.model))
     from wildear.workflows.train.detector import describe_detector
 
     return describe_detector(trained.model)
@@ -23,8 +26,11 @@ def describe(trained: Recogniser) -> list[str]:
 def _classifier(model: Classifier) -> Iterator[str]:
     facts = model.training
     yield f"Learned {len(model.classes)} classes from {sum(facts['examples'].values()):,} clips."
-    copies = " Also trained on copies in other noise." * facts["augmented"]
-    yield f"Views: {', '.join(map(str, model.views))}. Regularisation: {facts['penalty']:g}.{copies}"
+    if "fine_tuning" in facts:
+        yield f"{describe_tuning(facts)} View: {model.views[0]}."
+    else:
+        copies = " Also trained on copies in other noise." * facts["augmented"]
+        yield f"Views: {', '.join(map(str, model.views))}. Regularisation: {facts['penalty']:g}.{copies}"
     if accuracy := facts["accuracy"]:
         source = "the clips marked valid" if facts["validated_on"] == "valid" else f"held out by {facts['grouped_by']}"
         kind = " (with field sound, and calls mixed into it)" if "false_alarms" in facts else ""
@@ -35,6 +41,8 @@ def _classifier(model: Classifier) -> Iterator[str]:
             yield f"That leaves out {len(facts['unmeasured'])} unmeasured class(es): {some(facts['unmeasured'])}."
     else:
         yield f"Accuracy is unmeasured and scores uncalibrated: two classes must each span two {facts['grouped_by']}s."
+    if "probe_accuracy" in facts:
+        yield compare_with_probe(model)
     if model.for_stores and facts["on_stores"]:
         yield f"On a store it uses the view {model.for_stores.views[0]} alone: {_figure(facts['on_stores'])}."
     if "control" in facts:

@@ -1,0 +1,1 @@
+"""BEANS, the benchmark of animal sounds: its data sets, baselines and scores."""

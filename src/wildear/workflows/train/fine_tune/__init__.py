@@ -1,0 +1,1 @@
+"""`wildear train --fine-tune`: the encoder itself learns from the labels."""
