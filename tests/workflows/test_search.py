@@ -114,7 +114,8 @@ def test_tables_are_replaced_only_while_they_are_as_written(here):
     events = read_events("hits.txt")
     assert [(each.start, each.sequence_start, each.channel) for each in events] == [(4, 4, 1), (2, 10, 0), (6, 14, 0)]
 
-    for name, old, new in (("hits.csv", "time", "time,verdict"), ("hits.txt", "search hit", "wren")):
+    edits = [("hits.csv", "time", "time,verdict"), ("hits.txt", "search hit", "wren")]
+    for name, old, new in [*edits, ("hits.csv", ",2.0,3.0,", ",2.1,2.9,"), ("hits.txt", "\t8000.0", "\t3000.0")]:
         (here / name).write_text(edited := (here / name).read_text().replace(old, new, 1))
         with pytest.raises(WildearError, match="--overwrite"):
             wildear.search("store", "call.wav", output=name)
@@ -126,13 +127,29 @@ def test_tables_are_replaced_only_while_they_are_as_written(here):
 def test_clips_are_the_recordings_own_samples_in_order_of_rank(here):
     wildear.search("store", "call.wav", top=5, output="clips")
     kept = min((here / "clips").glob("005*")).rename(here / "clips/kept.wav")
-    wildear.search("store", "in/=south.wav", start=4, end=5, top=2, output="clips")
+    wildear.search("store", "in/=south.wav", start=4, end=5, top=2, output="clips", overwrite=True)
     listed = [here / "clips" / row["clip"] for row in read_csv(here / "clips/hits.csv")]
     assert sorted((here / "clips").glob("*.wav")) == [*listed, kept]
     assert listed[0].name == "001_south_4.000s.wav"
     assert np.array_equal(soundfile.read(listed[0])[0], soundfile.read("in/=south.wav")[0][4 * RATE : 5 * RATE, 1])
     with pytest.raises(WildearError, match="is the query"):
         wildear.search("store", listed[1], output="clips", overwrite=True)
+
+
+def test_earlier_clips_go_only_on_request_and_edited_ones_stay(here):
+    for top in (2, 2, 4):
+        wildear.search("store", "call.wav", top=top, output="clips")
+    before = {clip: clip.read_bytes() for clip in sorted((here / "clips").glob("*.wav"))}
+    with pytest.raises(WildearError, match=r"3 clip\(s\) of an earlier search"):
+        wildear.search("store", "call.wav", top=1, output="clips")
+    assert len(before) == 4 and all(clip.read_bytes() == content for clip, content in before.items())
+
+    first, *_, last = before
+    last.write_bytes(edited := before[last][:5000] + bytes(100) + before[last][5100:])
+    with pytest.raises(WildearError, match=f"{last.name} is not as"):
+        wildear.search("store", "call.wav", top=4, output="clips")
+    wildear.search("store", "call.wav", top=1, output="clips", overwrite=True)
+    assert sorted((here / "clips").glob("*.wav")) == [first, last] and last.read_bytes() == edited
 
 
 def test_moved_recordings_are_found_again_and_remembered(tmp_path):

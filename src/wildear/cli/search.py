@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from wildear.cli import options
-from wildear.cli.output import Json, Overwrite, print_rows
+from wildear.cli.output import Json, print_rows
 
 
 def search(
@@ -28,7 +28,9 @@ def search(
     ] = None,
     encoder: options.MovedEncoder = None,
     workers: options.Workers = None,
-    overwrite: Overwrite = False,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Replace an edited table, or the clips of an earlier search.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Find the windows of a store that sound most like an example.

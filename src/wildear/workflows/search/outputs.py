@@ -1,26 +1,23 @@
 """Hits as a CSV file, a Raven table or a folder of clips."""
 
 import re
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from wildear.annotations import Event, SequenceFile, read_csv, write_csv, write_raven_sequence
+from wildear.annotations import Event, SequenceFile, write_csv, write_raven_sequence
 from wildear.encoding.search import SearchIndex
 from wildear.errors import WildearError
 from wildear.recordings.reader import Recording, open_recording
-from wildear.recordings.writer import read_note, write_audio
+from wildear.recordings.writer import write_audio
 from wildear.survey.outputs import make_folder
+from wildear.workflows.search.written import Written
 
 Row = dict[str, Any]
 
 MARK = "search hit"
-"""The label in a Raven table and the start of a clip's note. What has lost it holds the user's work."""
 CLIP_LIST = "hits.csv"
-_RAVEN_WIDTH = 12
-_CLIP_NAME = re.compile(r"\d{3,}_.*_\d+\.\d{3}s\.wav")
 
 
 @dataclass(frozen=True)
@@ -34,69 +31,69 @@ class Output:
     def is_folder(self) -> bool:
         return self.path.is_dir() or not self.path.suffix
 
+    @property
+    def table(self) -> Path:
+        return self.path / CLIP_LIST if self.is_folder else self.path
+
     def check(self) -> None:
         """Stop before the search if its results could not be written."""
-        suffix = self.path.suffix.lower()
-        if self.is_folder:
-            if self.path.is_file():
-                raise WildearError(
-                    f"{self.path} is a file: name a folder for clips, or end the name with .csv or .txt."
-                )
-            self._claim(self.path / CLIP_LIST, is_ours=_is_our_csv(self.path / CLIP_LIST, [*self.columns, "clip"]))
-            for clip in self._earlier_clips():
-                self._claim(clip, is_ours=True)
-        elif suffix in (".csv", ".txt"):
-            is_ours = _is_our_csv(self.path, self.columns) if suffix == ".csv" else _is_our_raven(self.path)
-            self._claim(self.path, is_ours=is_ours)
-        else:
+        if self.is_folder and self.path.is_file():
+            raise WildearError(f"{self.path} is a file: name a folder for clips, or end the name with .csv or .txt.")
+        if (suffix := self.table.suffix.lower()) not in (".csv", ".txt"):
             raise WildearError(
                 f"Hits cannot be written as {suffix}: end the name with .csv, with .txt for Raven, "
                 "or name a folder without a dot for clips."
             )
+        self._claim([self.table], Written(self.table).unedited())
 
     def write(self, index: SearchIndex, rows: Sequence[Row]) -> None:
+        written = Written(self.table)
+        ours = written.unedited()
+        self._claim([self.table], ours)  # again, since making the index may have taken minutes
         if self.is_folder:
-            self._write_clips(rows, _recordings(index, rows))
-        elif self.path.suffix.lower() == ".csv":
+            self._write_clips(index, rows, ours)
+            return
+        if self.path.suffix.lower() == ".csv":
             write_csv(self.path, rows, columns=self.columns)
         else:
             _write_raven(self.path, rows, _recordings(index, rows))
+        written.note([self.path])
 
-    def _write_clips(self, rows: Sequence[Row], recordings: dict[str, Recording]) -> None:
-        digits = max(len(str(len(rows))), 3)
+    def _write_clips(self, index: SearchIndex, rows: Sequence[Row], ours: set[Path]) -> None:
+        recordings, digits = _recordings(index, rows), max(len(str(len(rows))), 3)
         clips = {self.path / _clip_name(f"{rank:0{digits}}", row): row for rank, row in enumerate(rows, 1)}
-        earlier = self._earlier_clips()
-        for clip in clips:
-            self._claim(clip, is_ours=clip in earlier)
-        if embedded := {clip.resolve() for clip in earlier.union(clips)} & {each.path for each in recordings.values()}:
+        stale = ours.difference(clips, [self.table])  # their ranks would pass for this search's
+        self._claim([*clips, *stale], ours)
+        originals = {Path(each.origin) for each in index.recordings} | {each.path for each in recordings.values()}
+        if embedded := originals.intersection(clip.resolve() for clip in stale.union(clips)):
             raise WildearError(f"{min(embedded)} is one of the store's recordings: choose another folder.")
+        if stale and not self.overwrite:
+            raise WildearError(
+                f"{self.path} holds {len(stale)} clip(s) of an earlier search, such as {min(stale).name}: "
+                "choose another folder, or add --overwrite to delete them."
+            )
         make_folder(self.path)
-        for clip, row in clips.items():
-            recording = recordings[row["path"]]
-            start = min(row["start"], (recording.frames - 1) / recording.rate)
-            samples = recording.read(start, max(row["end"], start + 1 / recording.rate))[:, row["channel"] - 1]
-            encoding = recording.encoding if recording.encoding in ("PCM_16", "PCM_24") else "FLOAT"
-            write_audio(clip, samples, recording.rate, encoding=encoding, note=f"{MARK} in {row['path']}")
-        listed = [row | {"clip": clip.name} for clip, row in clips.items()]
-        write_csv(self.path / CLIP_LIST, listed, columns=[*self.columns, "clip"])
-        for clip in earlier.difference(clips):  # their ranks would pass for this search's
-            clip.unlink()
+        try:
+            for clip, row in clips.items():
+                _write_clip(clip, row, recordings[row["path"]])
+                ours.add(clip)
+            listed = [row | {"clip": clip.name} for clip, row in clips.items()]
+            write_csv(self.table, listed, columns=[*self.columns, "clip"])
+            ours.add(self.table)
+            for clip in stale:
+                clip.unlink()
+                ours.remove(clip)
+        finally:
+            Written(self.table).note(ours)
 
-    def _earlier_clips(self) -> set[Path]:
-        """Those of the last search into this folder, and not any that the user has gathered or renamed there."""
-        listed: set[Path] = set()
-        with suppress(WildearError, OSError, KeyError):
-            names = (row["clip"] for row in read_csv(self.path / CLIP_LIST))
-            listed = {self.path / name for name in names if _CLIP_NAME.fullmatch(name) and Path(name).name == name}
-        return {clip for clip in listed if clip.is_file() and (read_note(clip) or "").startswith(MARK)}
-
-    def _claim(self, path: Path, *, is_ours: bool) -> None:
-        if not path.exists():
-            return
-        if self.query and path.samefile(self.query):
-            raise WildearError(f"{path} is the query, which is never replaced: choose another output.")
-        if not (is_ours or self.overwrite):
-            raise WildearError(f"{path} is not as `wildear search` wrote it: choose another name, or add --overwrite.")
+    def _claim(self, paths: Iterable[Path], ours: set[Path]) -> None:
+        for path in filter(Path.exists, paths):
+            if self.query and path.samefile(self.query):
+                raise WildearError(f"{path} is the query, which is never replaced: choose another output.")
+            if not (path in ours or self.overwrite):
+                raise WildearError(
+                    f"{path} is not as `wildear search` wrote it: choose another name, or add --overwrite."
+                )
 
 
 def _recordings(index: SearchIndex, rows: Sequence[Row]) -> dict[str, Recording]:
@@ -113,19 +110,13 @@ def _write_raven(path: Path, rows: Sequence[Row], recordings: dict[str, Recordin
     write_raven_sequence(path, files, scores=True)
 
 
+def _write_clip(path: Path, row: Row, recording: Recording) -> None:
+    start = min(row["start"], (recording.frames - 1) / recording.rate)
+    samples = recording.read(start, max(row["end"], start + 1 / recording.rate))[:, row["channel"] - 1]
+    encoding = recording.encoding if recording.encoding in ("PCM_16", "PCM_24") else "FLOAT"
+    write_audio(path, samples, recording.rate, encoding=encoding, note=f"{MARK} in {row['path']}")
+
+
 def _clip_name(rank: str, row: Row) -> str:
     name = re.sub(r"\W+", "-", str(PurePosixPath(row["path"]).with_suffix("")))[-48:].strip("-")
     return f"{rank}_{name}_{row['start']:.3f}s.wav"
-
-
-def _is_our_csv(path: Path, columns: list[str]) -> bool:
-    with suppress(WildearError, OSError, IndexError):
-        return list(read_csv(path)[0]) == columns
-    return False
-
-
-def _is_our_raven(path: Path) -> bool:
-    with suppress(WildearError, OSError):
-        rows = read_csv(path)
-        return bool(rows) and all(len(row) == _RAVEN_WIDTH and row.get("Annotation") == MARK for row in rows)
-    return False
