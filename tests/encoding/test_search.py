@@ -141,6 +141,14 @@ def test_a_small_change_reads_only_its_files_and_leaves_no_trace(tmp_path, short
     assert found(grown, changed[5])[0][1] == 1.0
 
 
+def test_listing_a_file_reads_its_footer_once(tmp_path, monkeypatch):
+    store, opened, real = filled(tmp_path, range(3), count=5), [], pq.ParquetFile
+    monkeypatch.setattr(
+        pq, "ParquetFile", lambda *arguments, **options: opened.append(1) or real(*arguments, **options)
+    )
+    assert len(SearchIndex.open(store)) == 15 and len(opened) == 3
+
+
 def test_a_new_kind_of_sound_is_found_as_well_as_the_old(tmp_path, shortlisting):
     SearchIndex.open(store := filled(tmp_path, range(10), width=WIDE))
     others = made_up(210, 20, WIDE) + 40 * np.random.default_rng(0).standard_normal(WIDE, np.float32)

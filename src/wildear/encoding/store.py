@@ -20,7 +20,7 @@ from typing import TYPE_CHECKING, Any
 from wildear.dsp.types import Floats
 from wildear.encoding.parquet import table_of, vectors_of
 from wildear.encoding.settings import StoreSettings
-from wildear.encoding.stored import Stored, metadata_of, opened, read_stored
+from wildear.encoding.stored import Stored, groups_in, metadata_of, opened, read_stored
 from wildear.errors import WildearError
 from wildear.files import atomic, write_text
 from wildear.recordings.identity import content_digest
@@ -103,7 +103,7 @@ class Store:
     def batches(self, recording: Stored) -> Iterator[pa.Table]:
         """The same rows, a few hundred at a time."""
         with opened(self.file_of(recording.path)) as file:
-            yield from (file.read_row_group(group, use_threads=False) for group in range(file.num_row_groups))
+            yield from groups_in(file)
 
     def to_frame(self, *, vectors: bool = True) -> pd.DataFrame:
         """A row a window, with `path`, `channel`, `start`, `end`, `real_start`, `real_end` and `vector`."""

@@ -41,12 +41,24 @@ def metadata_of(recording: Stored, settings: StoreSettings) -> dict[bytes, str]:
 
 def read_stored(file: Path) -> Stored:
     with opened(file) as parquet:
-        return Stored(**json.loads(parquet.metadata.metadata[_RECORDING_KEY]))
+        return stored_in(parquet)
 
 
 def read_settings(file: Path) -> StoreSettings:
     with opened(file) as parquet:
-        return StoreSettings(**json.loads(parquet.metadata.metadata[_SETTINGS_KEY]))
+        return settings_in(parquet)
+
+
+def stored_in(parquet: Any) -> Stored:
+    return Stored(**json.loads(parquet.metadata.metadata[_RECORDING_KEY]))
+
+
+def settings_in(parquet: Any) -> StoreSettings:
+    return StoreSettings(**json.loads(parquet.metadata.metadata[_SETTINGS_KEY]))
+
+
+def groups_in(parquet: Any) -> Iterator[Any]:
+    return (parquet.read_row_group(group, use_threads=False) for group in range(parquet.num_row_groups))
 
 
 @contextmanager

@@ -15,8 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wildear.dsp.types import Floats
-from wildear.encoding.store import VECTORS_FOLDER, Store, Stored, read_stored, vectors_of
-from wildear.encoding.stored import read_settings
+from wildear.encoding.store import VECTORS_FOLDER, Store, Stored, vectors_of
+from wildear.encoding.stored import groups_in, opened, settings_in, stored_in
 from wildear.errors import WildearError
 
 if TYPE_CHECKING:
@@ -54,15 +54,15 @@ def state_of(file: Path) -> str:
 
 
 def read_rows(store: Store, file: Path) -> tuple[Listed, Rows]:
-    state, stored = state_of(file), read_stored(file)
-    if (settings := read_settings(file)) != store.settings and (differences := settings.differences(store.settings)):
-        raise WildearError(f"{file} was made with {differences[0]}: take it out of this store.")
-    if store.file_of(stored.path).name != file.name:
-        raise WildearError(f"{file} has been renamed: delete it, and run `wildear embed` again.")
-    groups, position = [np.empty(0, ROW)], 0
+    state, groups, position = state_of(file), [np.empty(0, ROW)], 0
     labels: list[str] = []
-    with file.open("rb") as stream:
-        for table in store.batches(stored):
+    with file.open("rb") as stream, opened(file) as parquet:
+        stored, settings = stored_in(parquet), settings_in(parquet)
+        if settings != store.settings and (differences := settings.differences(store.settings)):
+            raise WildearError(f"{file} was made with {differences[0]}: take it out of this store.")
+        if store.file_of(stored.path).name != file.name:
+            raise WildearError(f"{file} has been renamed: delete it, and run `wildear embed` again.")
+        for table in groups_in(parquet):
             vectors = vectors_of(table)
             if not np.isfinite(vectors).all():
                 raise WildearError(f"{file} holds vectors that are not finite: delete it, or choose another encoder.")
