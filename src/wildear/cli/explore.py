@@ -66,8 +66,15 @@ def explore(
     from wildear.workflows.explore.opening import open_session
 
     clock = Clock.of(timezone, day_starts, recorder_timezone)
+    given = {
+        "--sites": sites and sites.absolute(),
+        "--timezone": timezone,
+        "--day-starts": clock.day_starts and day_starts,
+        "--recorder-timezone": recorder_timezone,
+    }
+    survey_options = [f"{name}={value}" for name, value in given.items() if value]
     with listen(port) as listener:
         session = open_session(source, recordings=recordings, encoder=encoder, sites=sites, clock=clock)
         print(address_of(listener), flush=True)
         print("Open that address in a browser. Labels are saved as you give them; Ctrl+C stops.", file=sys.stderr)
-        serve(session, listener, browser=not no_browser)
+        serve(session, listener, browser=not no_browser, survey_options=survey_options)

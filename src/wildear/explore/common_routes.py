@@ -1,5 +1,6 @@
 """Requests that a store and a folder of detections both answer."""
 
+import os
 import tempfile
 from pathlib import Path
 from typing import Annotated, Literal
@@ -22,7 +23,8 @@ _TABLES = {"labels.csv": write_labels_csv, "labels.selections.txt": write_labels
 def state(request: Request, session: Current, fresh: bool = False) -> Response:
     current = request.app.state.holder.refresh() if fresh else session
     folder = current.folder.resolve()
-    commands = {"train": command("train", folder, "-o", "model"), "summarize": command("summarize", folder)}
+    summarize = command("summarize", folder, *request.app.state.survey_options)
+    commands = {"train": command("train", folder, "-o", "model"), "summarize": summarize}
     return JSONResponse(current.state() | {"commands": commands, "upload_bytes": request.app.state.upload_bytes})
 
 
@@ -89,7 +91,8 @@ def spelling(session: Current, sent: Name) -> Json:
 
 @router.post("/recordings")
 def recordings(session: Current, sent: Folder) -> Json:
-    session.point_at(Path(sent.folder.strip().strip('"')).expanduser())  # Windows copies a path with quotes
+    typed = sent.folder.strip().strip('"')  # Windows copies a path with quotes
+    session.point_at(Path(os.path.expanduser(typed)))  # noqa: PTH111 (leaves an unknown ~name as it is)
     return {}
 
 

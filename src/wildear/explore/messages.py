@@ -86,5 +86,5 @@ Current = Annotated[Session, Depends(_session)]
 
 def needing(kind: type[Kind], session: Session) -> Kind:
     if not isinstance(session, kind):
-        raise WildearError(f"That cannot be done with this folder's {session.mode}: load the page again.")
+        raise WildearError("The server now shows another folder: load the page again.")
     return session

@@ -3,9 +3,11 @@
 import socket
 import threading
 import webbrowser
+from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module, resources
 from pathlib import PurePosixPath
+from typing import Any
 
 import uvicorn
 from fastapi import FastAPI, Request, Response
@@ -29,9 +31,11 @@ _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".
 _STATUS: dict[type, int] = {MissingRecordingError: 410, ChangedError: 409, store_routes.TooLargeError: 413}
 
 
-def make_app(session: Session, *, upload_bytes: int = UPLOAD_BYTES) -> FastAPI:
+def make_app(session: Session, *, upload_bytes: int = UPLOAD_BYTES, survey_options: Sequence[str] = ()) -> FastAPI:
+    """`survey_options` are the user's words for sites and days, which the page repeats in its `summarize` command."""
     app = FastAPI(openapi_url=None)
     app.state.holder, app.state.upload_bytes = Holder(session), upload_bytes
+    app.state.survey_options = survey_options
     app.add_middleware(OwnPageOnly)
     app.include_router(common_routes.router)
     app.include_router(store_routes.router)
@@ -74,8 +78,8 @@ def address_of(listener: socket.socket) -> str:
     return f"http://{HOST}:{listener.getsockname()[1]}/"
 
 
-def make_server(session: Session, *, upload_bytes: int = UPLOAD_BYTES) -> uvicorn.Server:
-    app = make_app(session, upload_bytes=upload_bytes)
+def make_server(session: Session, **options: Any) -> uvicorn.Server:
+    app = make_app(session, **options)
     return uvicorn.Server(
         uvicorn.Config(
             app, log_level="warning", ws="none", lifespan="off", proxy_headers=False, timeout_graceful_shutdown=2
@@ -83,9 +87,9 @@ def make_server(session: Session, *, upload_bytes: int = UPLOAD_BYTES) -> uvicor
     )
 
 
-def serve(session: Session, listener: socket.socket, *, browser: bool) -> None:
+def serve(session: Session, listener: socket.socket, *, browser: bool, **options: Any) -> None:
     """Until Ctrl+C."""
-    server = make_server(session)
+    server = make_server(session, **options)
     if browser:
         threading.Thread(target=webbrowser.open, args=[address_of(listener)], daemon=True).start()
     threading.Thread(target=import_module, args=["wildear.workflows.report.figure"], daemon=True).start()

@@ -87,5 +87,8 @@ def train(session: Current) -> Json:
 
 @router.post("/model")
 def model(session: Current) -> Json:
-    folder = save_model(session.folder, needing(StoreSession, session).classifier())
-    return {"command": command("detect", folder, session.folder.resolve(), "-o", "detections")}
+    own = needing(StoreSession, session)
+    folder = save_model(own.folder, own.classifier())
+    # A store of annotated calls has no windows to detect in.
+    source = "RECORDINGS" if own.index.store.settings.selections else own.folder.resolve()
+    return {"command": command("detect", folder, source, "-o", "detections")}

@@ -85,7 +85,8 @@ def plot_map(
     is_known = ~np.isnan(catalogue.hours[rows]) if colour == "hour" else names[rows] != ""
     axes.scatter(*places[~is_known].T, color=UNKNOWN, **dots)
     if colour == "hour":
-        drawn = axes.scatter(*places.T, c=catalogue.hours[rows], cmap="twilight_shifted", vmin=0, vmax=24, **dots)
+        hours = catalogue.hours[rows]
+        drawn = axes.scatter(places[:, 0], places[:, 1], c=hours, cmap="twilight_shifted", vmin=0, vmax=24, **dots)
         figure.colorbar(drawn, ticks=range(0, 25, 6), shrink=0.6, label=f"Hour of day ({catalogue.zone})")
     else:
         _draw_named(axes, places[is_known], names[rows][is_known], dots)

@@ -32,7 +32,7 @@ function bars(bins, width, title, labelled) {
       ),
     ),
     shape("line", { x1: LEFT, x2: width, y1: y(0) + 0.5, y2: y(0) + 0.5, stroke: "#c9cec9" }),
-    ...ticks(0, most, 2.5).filter(Number.isInteger).map((count) => text(LEFT - 5, y(count) + 3.5, "end", count.toLocaleString("en", { notation: "compact" }))),
+    ...ticks(0, most, 3.5).filter(Number.isInteger).map((count) => text(LEFT - 5, y(count) + 3.5, "end", count.toLocaleString("en", { notation: "compact" }))),
     ...labelled.map(([place, anchor]) => text(middle(place), y(0) + 13, anchor, bins[place].name)),
     text((LEFT + width) / 2, HEIGHT - 2, "middle", title),
   );
@@ -47,7 +47,7 @@ function draw() {
   const width = ($("activity").clientWidth - 14) / 2;
   const ends = days.length > 1 ? [[0, days.length > 3 ? "start" : "middle"], [days.length - 1, days.length > 3 ? "end" : "middle"]] : [[0, "middle"]];
   $("activity").replaceChildren(
-    bars(hours, width, `By hour (${state.folder.zone})`, [0, 6, 12, 18].map((place) => [place, "middle"])),
+    bars(hours, width, `By hour (${state.folder.zone})`, (width < 200 ? [0, 8, 16] : [0, 6, 12, 18]).map((place) => [place, "middle"])),
     bars(days, width, "By day", ends),
   );
 }

@@ -20,6 +20,7 @@ export const dot = (background) => element("i", { className: "dot", style: { bac
 export const message = (text, busy = false) => element("div", { className: busy ? "message busy" : "message" }, text);
 export const number = (value) => value.toLocaleString("en");
 export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+export const dayText = (day) => new Date(day.slice(0, 10)).toLocaleDateString("en-GB", { day: "numeric", month: "short", timeZone: "UTC" });
 export const percent = (share) => `${share * 100}%`;
 
 /** About `count` round values from `low` to `high`. */

@@ -33,7 +33,7 @@ function inTurn(write) {
 export async function answer(said, { label = state.label, instead = false, items = [current()] } = {}) {
   if (!items[0]) return;
   if (!label && ["yes", "no"].includes(said) && !(label = await nameClass("What is this sound called?"))) return;
-  const place = { kind: state.kind, list: state.items, position: state.items.indexOf(items[0]) };
+  const place = { kind: state.kind, list: state.items, position: Math.max(state.items.indexOf(items[0]), 0) };
   const sent = { spots: items.map((item) => item.spot), answer: said, label, instead_of: instead ? state.label : "" };
   for (const item of items) item.saving = said === "yes" && label === state.label ? "confirming" : "other";
   const written = inTurn(async () => {
@@ -73,7 +73,7 @@ export function undo() {
     await post("undo", { action });
     history.pop();
     await rejudged(list);
-    if (list === state.items) choose(position);
+    if (list === state.items || !list.length) choose(position);
     else restore(kind, list, position);
   });
 }

@@ -32,7 +32,8 @@ async function start() {
 
 addEventListener("unhandledrejection", (event) => {
   event.preventDefault();
-  showError(event.reason);
+  if (event.reason.status === 409) catchUp(); // the store has been embedded again
+  else showError(event.reason);
 });
 $("notice-close").onclick = () => ($("notice").hidden = true);
 start();

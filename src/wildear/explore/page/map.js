@@ -29,7 +29,7 @@ const COLOURINGS = {
     const legend = known.filter((name) => name !== "background").map((name) => entry(colourOf(name), name));
     return {
       colour: (index) => colours[predictions[points.rows[index]]],
-      legend: known.length ? [...legend, entry(UNKNOWN, "nothing detected"), remark("Larger dots are your labels.")] : [remark("Train to see predictions.")],
+      legend: known.length ? [...legend, entry(UNKNOWN, "nothing detected"), entry(REJECTED, "your no"), remark("Large dots are labelled.")] : [remark("Train to see predictions.")],
     };
   },
   recording: () => byName(names.recordings, points.recordings, "recordings"),

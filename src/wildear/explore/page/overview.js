@@ -1,7 +1,7 @@
 // For detections: the status of each site and day, and precision at each threshold.
 
 import { get, turns } from "./api.js";
-import { $, element, message, number, shape } from "./dom.js";
+import { $, dayText, element, message, number, shape } from "./dom.js";
 import { openCell } from "./queue.js";
 import { on, state } from "./state.js";
 
@@ -11,7 +11,6 @@ const turn = turns();
 let latest = {};
 
 const classFor = (status) => `status ${status.replace(" ", "-")}`;
-const dayText = (day) => (day === "no date" ? day : new Date(day).toLocaleDateString("en-GB", { day: "numeric", month: "short", timeZone: "UTC" }));
 const whole = (share) => `${Math.round(share * 100)}%`;
 
 function drawSites(cells) {
@@ -26,13 +25,13 @@ function drawSites(cells) {
     const cell = (day) => (own.has(day) ? element("td", {}, button(own.get(day))) : element("td", { title: "Nothing was analysed" }, "–"));
     return element("tr", {}, element("th", { title: site }, site), ...days.map(cell));
   };
-  const head = element("tr", {}, element("td"), ...days.map((day) => element("th", { title: day }, dayText(day))));
+  const head = element("tr", {}, element("td"), ...days.map((day) => element("th", { title: day }, day === "no date" ? day : dayText(day))));
   $("sites").replaceChildren(element("table", {}, element("thead", {}, head), element("tbody", {}, ...[...sites].map(row))));
 }
 
 function drawPrecision() {
   const { precision: rows = [], sampled, reviewed } = latest;
-  $("sampled").textContent = sampled ? `${reviewed} of ${sampled} sampled clips reviewed` : "";
+  $("sampled").textContent = sampled ? `${reviewed} of ${sampled} heard` : "";
   if (!rows.some((row) => "precision" in row)) {
     const hint = sampled ? "Answer the clips under “Sample across scores” to see how often each threshold is right." : "There are no detections of this class.";
     return $("precision").replaceChildren(message(hint));

@@ -1,5 +1,5 @@
 import { address } from "./api.js";
-import { $, element } from "./dom.js";
+import { $, dayText, element } from "./dom.js";
 import { current, on, state } from "./state.js";
 import { view } from "./viewer.js";
 
@@ -23,7 +23,9 @@ function verdict(item) {
 }
 
 function caption(item) {
-  const place = item.cell ? item.cell.join(" · ").replace(" · no date", "") : item.time?.slice(0, 16) ?? item.spot.path.split("/").at(-1);
+  const time = item.time && `${dayText(item.time)} ${item.time.slice(11, 16)}`;
+  const site = state.kind === "top" && `${item.cell[0]} ${time ? dayText(item.cell[1]) : ""}`;
+  const place = site || time || item.spot.path.split("/").at(-1);
   return element("span", { className: "caption" }, element("span", {}, place), element("b", {}, item.score?.toFixed(2) ?? ""));
 }
 

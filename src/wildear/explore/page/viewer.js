@@ -63,9 +63,12 @@ function describe(item) {
 
 function drawAxes(item) {
   const top = item ? item.top_hz / view.zoom / 1000 : 0;
-  const tick = (value, style) => element("span", { style }, String(value));
-  $("frequencies").replaceChildren(...(item ? ticks(0, top, 5) : []).map((each) => tick(each, { bottom: percent(each / top) })));
-  $("times").replaceChildren(...(item ? ticks(...item.shown, 8) : []).map((each) => tick(each, { left: percent(share(item, each)) })));
+  const marks = (values, place) => {
+    const decimals = Math.max(...values.map((each) => String(each).split(".")[1]?.length ?? 0));
+    return values.map((each) => element("span", { style: place(each) }, each.toFixed(decimals)));
+  };
+  $("frequencies").replaceChildren(...marks(item ? ticks(0, top, 5) : [], (each) => ({ bottom: percent(each / top) })));
+  $("times").replaceChildren(...marks(item ? ticks(...item.shown, 8) : [], (each) => ({ left: percent(share(item, each)) })));
   if (item) Object.assign($("bounds").style, { left: percent(share(item, item.spot.start)), right: percent(1 - share(item, item.spot.end)) });
 }
 

@@ -19,9 +19,8 @@ from wildear.recognition.probe import Probe, fit_probe
 Mask = NDArray[np.bool_]
 
 SAMPLE_ROWS = 2048
-PRESUMED_ROWS = 300
-SUSPECT_QUANTILE = 0.2
-OPEN_CHANCE = 0.25
+PRESUMED_ROWS = 200
+OPEN_CHANCE = 0.05
 MOST_RESCORED = 8192
 BEST_RESCORED = 1024
 DOUBT = 4.0  # deviations of the guesses' error
@@ -34,6 +33,9 @@ class Example:
     judged: Judged
     recording: int
     start: float
+
+
+Labelled = Sequence[tuple[Example, str]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +60,7 @@ class Ranking:
         return np.where(scores.any(axis=1), scores.argmax(axis=1), -1)
 
     def most_useful(self, label: str) -> Indices:
-        """All rows, from those nearest the threshold outwards. Until the model finds much, those are its best guesses."""
+        """All rows, from those nearest the threshold outwards. While the model finds little, they are its best."""
         scores, threshold = self.column(label)
         return np.argsort(np.abs(_log_odds(scores) - _log_odds(threshold)), kind="stable")
 
@@ -71,16 +73,18 @@ class Learner:
     def learn(self, examples: Sequence[Example], classes: Sequence[str], heard: Mask) -> Ranking:
         """`heard` marks the rows that share sound with an example.
 
-        A few labels never show all that a class is not. So some windows picked at random are presumed to be
-        background, and so are those rejected for only some classes, unless a first fit suspects a class in them.
+        A few labels never show all that a class is not, so some windows picked at random are presumed to be
+        background. They may hold calls, and so may a window that was rejected for only some classes. So a first fit
+        takes only the half that is least like any call, and the others join if that fit finds nothing in them.
         """
         sure = [(each, label) for each in examples for label in each.judged.labels(classes)]
-        presumed = [(each, BACKGROUND) for each in self._presumed(heard)]
-        first = _fit([*sure, *presumed])
-        kept = [each for each, suspect in zip(presumed, _suspects(first, sure, presumed), strict=True) if not suspect]
-        undecided = [each for each in examples if not each.judged.labels(classes)]
-        rejected = [(each, BACKGROUND) for each in undecided if _open_chance(first, each) < OPEN_CHANCE]
-        probe = _fit([*sure, *rejected, *kept]) if rejected or 0 < len(kept) < len(presumed) else first
+        presumed = self._by_suspicion(self._presumed(heard), sure)
+        half = (len(presumed) + 1) // 2
+        trusted = [(each, BACKGROUND) for each in presumed[:half]]
+        doubtful = [*presumed[half:], *(each for each in examples if not each.judged.labels(classes))]
+        probe = _fit([*sure, *trusted])
+        if cleared := [(each, BACKGROUND) for each in doubtful if _open_chance(probe, each) < OPEN_CHANCE]:
+            probe = _fit([*sure, *trusted, *cleared])
         own = probe.scored < len(sure)
         guesses = np.array(probe.classes)[probe.held_out[own].argmax(axis=1)] if own.any() else ()
         right = sum(guess == sure[row][1] for guess, row in zip(guesses, probe.scored[own], strict=True))
@@ -93,6 +97,14 @@ class Learner:
             Example(self._vectors[place], Judged(), int(row["recording"]), float(row["start"]))
             for place, row in zip(places, rows, strict=True)
         ]
+
+    def _by_suspicion(self, presumed: Sequence[Example], sure: Labelled) -> list[Example]:
+        """In order of how much nearer they are to a confirmed call than to confirmed background."""
+        points = self._index.metric.apply(np.stack([each.vector for each in (*presumed, *(each for each, _ in sure))]))
+        likeness = points[: len(presumed)] @ points[len(presumed) :].T
+        is_call = np.array([label != BACKGROUND for _, label in sure])
+        suspicion = likeness[:, is_call].max(axis=1) - likeness[:, ~is_call].max(axis=1, initial=-1)
+        return [presumed[place] for place in np.argsort(suspicion, kind="stable")]
 
     def _score(self, probe: Probe) -> tuple[Floats, bool]:
         """Reading every vector of a large store would take seconds. So scores are guessed from its compact components,
@@ -124,25 +136,9 @@ class Learner:
         return np.linalg.solve(given.T @ given + 1e-3 * np.eye(given.shape[1]), given.T).astype(np.float32)
 
 
-Labelled = Sequence[tuple[Example, str]]
-
-
 def _fit(labelled: Labelled) -> Probe:
     groups: list[Hashable] = [(each.recording, each.start // SESSION_SECONDS) for each, _ in labelled]
     return fit_probe(np.stack([each.vector for each, _ in labelled]), [label for _, label in labelled], groups)
-
-
-def _suspects(probe: Probe, sure: Labelled, presumed: Labelled) -> Mask:
-    """Which presumed background scores, when held out, as a class's own examples do."""
-    suspect = np.zeros(len(sure) + len(presumed), bool)
-    labels = np.array([label for _, label in (*sure, *presumed)])[probe.scored]
-    for number, name in enumerate(probe.classes):
-        if name != BACKGROUND and (labels == name).any():
-            scores = probe.held_out[:, number]
-            suspect[probe.scored] |= scores > max(
-                np.quantile(scores[labels == name], SUSPECT_QUANTILE), np.median(scores)
-            )
-    return suspect[len(sure) :]
 
 
 def _open_chance(probe: Probe, example: Example) -> float:

@@ -26,7 +26,7 @@ class Notebook:
         return read_verdicts(self._folder, self._catalogue.entries)
 
     def classes(self, verdicts: Sequence[Verdict]) -> list[str]:
-        """In an order that labelling does not change, since it decides keys and colours."""
+        """The model's own, and then the user's in order of name."""
         own = {each.label for each in verdicts} - {BACKGROUND, *self._given}
         return [*self._given, *sorted(own, key=str.casefold)]
 

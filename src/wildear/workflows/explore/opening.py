@@ -35,7 +35,8 @@ def open_session(
         session = DetectionsSession(Detections.open(path), clock, sites)
     else:
         raise WildearError(
-            f"{path} is neither a store nor a folder of detections: give what `wildear embed` or `wildear detect` wrote."
+            f"{path} is neither a store nor a folder of detections: "
+            "give one that `wildear embed` or `wildear detect` wrote."
         )
     session.notebook.verdicts()  # a damaged file is named now, and not after the first label
     if recordings is not None:

@@ -2,7 +2,8 @@
 
 import threading
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -114,7 +115,10 @@ class StoreSession(Session):
         window = settings.window or max(round(float(np.quantile(lengths, 0.9)), 3), 0.03 * settings.speed)
         # Windows chosen for being hard, beside others that nobody heard, say nothing of accuracy in the field.
         training = {"accuracy": None, "balanced_accuracy": None, "made_in": "explore", "reviewed": len(spots)}
-        return trained.ranking.probe.classifier(settings, window=window, views=[settings.view], training=training)
+        model = trained.ranking.probe.classifier(settings, window=window, views=[settings.view], training=training)
+        with suppress(WildearError):  # scoring a store needs no encoder, so saving should not either
+            model = replace(model, terms=self._encoder.terms)
+        return model
 
     def queue(self, kind: str, label: str) -> Json:
         """`review` has the windows whose labels would teach the most, and `found` the model's detections."""

@@ -23,7 +23,8 @@ CONTEXT = 0.3  # of a spot's length, on either side
 SHORTEST_SHOWN, LONGEST_SHOWN = 0.8, 40.0  # seconds of listening
 LONGEST_PLAYED = 120.0
 OPEN_RECORDINGS = 64
-BELOW_BACKGROUND_DB, NARROWEST_DB, WIDEST_DB = 8, 35, 75
+BELOW_BACKGROUND_DB, NARROWEST_DB, WIDEST_DB = 7, 36, 70
+RUMBLE_SHARE = 30  # the lowest thirtieth of the band
 THUMBNAIL = (240, 136)
 Bounds = tuple[float, float]
 
@@ -55,18 +56,15 @@ class Sound:
 
     def picture(self, *, zoom: int = 1, small: bool = False) -> bytes:
         """A PNG image from 0 Hz up to `1 / zoom` of the band."""
+        from wildear.workflows.report.figure import _spectrogram  # noqa: I001 (first, as in the server's warming thread)
         from matplotlib import colormaps
         from PIL import Image
-
-        from wildear.workflows.report.figure import _spectrogram
 
         def levels(samples: Floats) -> Floats:
             return _spectrogram(np.pad(resample(samples, zoom, 1), (0, 1)))
 
         raw = levels(self.raw)
-        background, loudest = np.percentile(raw[1:, :: 1 + raw.size // 50_000], [50, 99.95])
-        depth = np.clip(loudest - background + BELOW_BACKGROUND_DB, NARROWEST_DB, WIDEST_DB)
-        lowest = max(min(background - BELOW_BACKGROUND_DB, loudest), loudest - depth) if raw.std() else loudest
+        lowest, depth = _colour_scale(raw)
         shades = ((raw if self.chosen is self.raw else levels(self.chosen))[::-1] - lowest) * (255 / depth)
         image = Image.fromarray(shades.clip(0, 255).astype(np.uint8))
         image = image.resize(THUMBNAIL, Image.Resampling.BILINEAR) if small else image
@@ -82,6 +80,15 @@ class Sound:
         player = next((each for each in PLAYER_RATES if each >= rate), PLAYER_RATES[-1])
         sounds = [self.raw] if self.chosen is self.raw else [self.raw, self.chosen]
         return encode_for_players([np.pad(resample(each, rate, player), (0, 1)) for each in sounds], player)[-1]
+
+
+def _colour_scale(levels: Floats) -> Bounds:
+    """The decibels of black, and from there to white. Neither rumble nor a band that a codec has emptied sets them."""
+    some = levels[len(levels) // RUMBLE_SHARE :, :: 1 + levels.size // 50_000]
+    loudest = float(np.percentile(some, 99.95))
+    background = float(np.median(some[some >= loudest - WIDEST_DB]))
+    depth = float(np.clip(loudest - background + BELOW_BACKGROUND_DB, NARROWEST_DB, WIDEST_DB))
+    return (max(background - BELOW_BACKGROUND_DB, loudest - depth) if loudest > background else loudest), depth
 
 
 class Reader:
