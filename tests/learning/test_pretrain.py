@@ -1,6 +1,9 @@
 import json
+import pickle
+import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +13,7 @@ import torch
 
 import wildear
 from wildear.learning import loop
+from wildear.learning.corpus import Excerpt, Pool
 from wildear.learning.encoder import stages
 from wildear.learning.encoder.batches import draw_mask
 from wildear.learning.encoder.collections import segments_on_disk
@@ -19,6 +23,7 @@ from wildear.learning.networks.registry import load_network
 from wildear.learning.optimisers import learning_rate
 from wildear.models.card import read_card
 from wildear.models.catalogue import SHIPPED_ENCODER_FOLDER
+from wildear.workflows import training_folder
 from wildear.workflows.pretrain.choices import settle, student_card
 
 RECIPES = Path(__file__).parents[2] / "recipes"
@@ -27,7 +32,7 @@ steps = 30
 batch_seconds = 4
 pass_seconds = 2
 crop_seconds = 1
-clusters = 6
+clusters = 2
 cluster_starts = 1
 validation_batches = 6
 workers = 0
@@ -44,7 +49,7 @@ def tones(tmp_path_factory):
     """Steady notes, so that a masked frame can be told from its neighbours."""
     folder, random = tmp_path_factory.mktemp("tones"), np.random.default_rng(0)
     for number in range(32):
-        note = np.sin(2 * np.pi * (300, 900, 2500, 6000)[number % 4] * np.arange(32_000) / 16_000)
+        note = np.sin(2 * np.pi * (300, 5000)[number % 2] * np.arange(32_000) / 16_000)
         soundfile.write(folder / f"{number}.wav", 0.3 * note + 0.01 * random.standard_normal(32_000), 16_000)
     return folder
 
@@ -69,6 +74,7 @@ def weights(folder):
 def test_both_stages_learn_and_give_encoders(two_stages):
     assert [row["stage"] for row in two_stages.stages] == [1, 2]
     assert all(row["loss"] < 0.8 * row["loss_before"] for row in two_stages.stages)
+    assert all(row["loss"] < np.log(2) for row in two_stages.stages)  # which a guess would get
     assert (two_stages.model / "training.png").read_bytes().startswith(b"\x89PNG")
     assert not (two_stages.model / "unfinished-training").exists()
     for folder in (two_stages.model, two_stages.model / "stage-1"):
@@ -101,15 +107,118 @@ def test_a_run_interrupted_in_each_stage_ends_the_same(tones, two_stages, tmp_pa
         wildear.pretrain(tones, tmp_path / "model", recipe=recipe_in(tmp_path), seed=1)
 
 
-def test_two_processes_train_together(tones, tmp_path):
+IMPATIENT = """
+import datetime, os, time, torch, wildear.cli
+from wildear.learning.encoder import stages
+from wildear.learning.hardware import processes
+from wildear.workflows.pretrain import gathering
+
+def gather(*arguments, real=gathering.gather, **options):
+    assert os.environ["RANK"] == "0"
+    time.sleep(2)
+    return real(*arguments, **options)
+
+def fit(*arguments, real=stages.fit, **options):
+    limit(100)
+    state = real(*arguments, **options)
+    limit(0.2)
+    return state
+
+def limit(seconds):
+    torch.distributed.group.WORLD.set_timeout(datetime.timedelta(seconds=seconds))
+
+gathering.gather, stages.fit, stages.VALIDATIONS = gather, fit, 2
+processes()
+limit(0.2)
+wildear.cli.main()
+"""
+
+
+def test_two_processes_train_together_however_long_the_first_works_alone(tones, two_stages, tmp_path):
+    (script := tmp_path / "impatient.py").write_text(IMPATIENT)
+    shutil.copytree(two_stages.model, tmp_path / "model")
     command = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1"]
-    command += ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1", "-m", "wildear"]
-    arguments = ["pretrain", tones, "-o", tmp_path / "model", "--recipe", recipe_in(tmp_path), "--json"]
-    done = subprocess.run([*command, *arguments, "--batch-seconds", "8"], capture_output=True, text=True, timeout=200)
+    command += ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1", script]
+    arguments = ["pretrain", tones, "-o", tmp_path / "model", "--recipe", recipe_in(tmp_path), "--json", "--overwrite"]
+    done = subprocess.run([*command, *arguments, "--batch-seconds", "8"], capture_output=True, text=True, timeout=280)
     assert done.returncode == 0, done.stderr
     first, second = json.loads(done.stdout)
-    assert first["loss"] < 0.8 * first["loss_before"] and second["loss"] < second["loss_before"]
+    assert first["loss"] < first["loss_before"] and second["loss"] < second["loss_before"]
     assert wildear.load_encoder(tmp_path / "model").frame_width == 3 * 32
+
+
+def test_a_run_that_ran_out_of_memory_resumes_with_smaller_passes_and_the_same_scores(tones, tmp_path, monkeypatch):
+    monkeypatch.setattr(stages, "VALIDATIONS", 1)
+    held_out, loss = [], Pretraining.loss
+
+    def limited(objective, network, batch):
+        held_out.append(torch.cat([each["inputs"] for each, _ in objective.held_out]))
+        if len(batch["inputs"]) > 1:
+            raise torch.OutOfMemoryError
+        return loss(objective, network, batch)
+
+    monkeypatch.setattr(Pretraining, "loss", limited)
+    with pytest.raises(wildear.WildearError, match="pass_seconds below 2"):
+        wildear.pretrain(tones, tmp_path / "model", recipe=recipe_in(tmp_path), stages=1, steps=4)
+    smaller = recipe_in(tmp_path, TINY.replace("pass_seconds = 2", "pass_seconds = 1") + NETWORK)
+    assert wildear.pretrain(tones, tmp_path / "model", recipe=smaller, stages=1, steps=4).stages[0]["steps"] == 4
+    assert torch.equal(held_out[0], held_out[-1])
+
+
+def test_only_overwriting_replaces_files_and_it_leaves_no_former_stage(tones, two_stages, tmp_path):
+    (mine := tmp_path / "training.png").write_text("mine")
+    with pytest.raises(wildear.WildearError, match=r"training\.png would be replaced"):
+        wildear.pretrain(tones, tmp_path, recipe=recipe_in(tmp_path))
+    assert mine.read_text() == "mine"
+    model = shutil.copytree(two_stages.model, tmp_path / "model")
+    wildear.pretrain(tones, model, start_from=model / "stage-1", stages=0, overwrite=True)
+    assert torch.equal(weights(model / "stage-1"), weights(model))
+    model = shutil.copytree(two_stages.model, tmp_path / "other")
+    wildear.pretrain(tones, model, recipe=recipe_in(tmp_path), stages=0, overwrite=True)
+    assert not (model / "stage-1").exists()
+
+
+def test_work_that_was_half_deleted_is_never_used(tmp_path, monkeypatch):
+    training_folder.claim(tmp_path, "first", overwrite=False)
+    (sounds := tmp_path / "unfinished-training/sounds").mkdir()
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(shutil, "rmtree", lambda path: 1 / 0)
+        training_folder.claim(tmp_path, "second", overwrite=True)
+    assert not training_folder.claim(tmp_path, "first", overwrite=False) and not sounds.exists()
+
+
+def test_a_pool_is_small_to_send_and_gives_back_its_excerpts():
+    made = [Excerpt(f"sounds/{n // 16}.f16", n << 30, 9 + n, 16_000, n, 1 / 3, "a" * 80, False, n) for n in range(999)]
+    excerpts = [replace(each, source=each.source.upper()) for each in made]  # as from JSON, no two share a string
+    sent = pickle.dumps(Pool(Path(), excerpts, {}))
+    pool = pickle.loads(sent)
+    assert len(sent) < 50 * len(excerpts) and pool.excerpts == excerpts
+    assert pool.draw(np.random.default_rng(0)) == excerpts[int(999 * np.random.default_rng(0).random())]
+
+
+def test_ultrasound_needs_a_factor(tmp_path):
+    tone = np.sin(2 * np.pi * 40_000 * np.arange(96_000 * 61) / 96_000)
+    soundfile.write(tmp_path / "bat.wav", 0.3 * tone + np.random.default_rng(0).normal(0, 0.003, len(tone)), 96_000)
+    with pytest.raises(wildear.WildearError, match="add --slow 10"):
+        wildear.pretrain(tmp_path / "bat.wav", tmp_path / "model", stages=0)
+    assert not (tmp_path / "model").exists()
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        ("dimensions = { widht = 32 }", {}, "cannot have the dimensions"),
+        ('dimensions = { depth = "2" }', {}, "cannot have the dimensions"),
+        ('dimensions = { depth = "2" }', {"start_from": "default"}, "give a depth of 1 to"),
+        ('sounds = [{ path = ".", select = "animals" }]', {}, "select has no effect"),
+        ('sounds = [{ path = ".", lowest_hz = 300 }]', {}, "lowest_hz has no effect"),
+        ('sounds = [{ path = "0.wav", speed = 0.02 }]', {}, "too short to set some of it aside"),
+    ],
+)
+def test_a_recipes_mistakes_are_named_before_any_sound_is_stored(tones, tmp_path, text, options, message):
+    with pytest.raises(wildear.WildearError, match=message):
+        wildear.pretrain(tones, tmp_path / "model", recipe=recipe_in(tmp_path, text), stages=0, **options)
+    assert not (tmp_path / "model").exists()
 
 
 def test_continuing_keeps_what_the_encoder_knew(tones, tmp_path, monkeypatch):
@@ -208,3 +317,6 @@ def test_vggsound_segments_of_one_video_are_told_apart(tmp_path):
     for name in names:
         (tmp_path / name).touch()
     assert chosen(listing, "animals") == [names[0], names[2]]
+    (tmp_path / names[1]).unlink()
+    with pytest.raises(wildear.WildearError, match="a random choice would be too"):
+        chosen(listing, "random")

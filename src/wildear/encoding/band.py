@@ -64,7 +64,7 @@ def check_band(
         f"{outside.evidence} mostly near {_hertz(outside.hertz)}, and the encoder hears {_hertz(low)} to {_hertz(high)}"
     )
     if view.speed == 1:
-        raise WildearError(f"{cause}: add {option}, or --slow 1 to embed the sound as it is.")
+        raise WildearError(f"{cause}: add {option}, or --slow 1 to take the sound as it is.")
     warn(f"{cause} when the sound is {View(view.speed)}: {option} may suit it better.")
 
 

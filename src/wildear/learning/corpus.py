@@ -1,6 +1,7 @@
 """Training sound on disk, read an excerpt at a time, so that memory does not grow with the corpus."""
 
 import json
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -19,6 +20,7 @@ from wildear.files import atomic, write_text
 from wildear.progress import progress
 
 STORED = np.dtype("<f2")
+_PACKED = np.dtype("i4, i8, i4, i4, f8, f8")
 Item = TypeVar("Item")
 
 
@@ -102,19 +104,40 @@ def favour_loudest(excerpts: list[Excerpt], ratio: float) -> list[Excerpt]:
 
 
 class Pool:
-    """Draws a source first and then an excerpt of it, so that a large source cannot drown a small one."""
+    """Draws a source first and then an excerpt of it, so that a large source cannot drown a small one.
+
+    Every loader process gets a copy, so the excerpts, which may be millions, are packed into one array.
+    """
 
     def __init__(self, folder: Path, excerpts: Iterable[Excerpt], source_weights: Mapping[str, float]) -> None:
         self.folder = folder
-        self.excerpts = list(excerpts)
+        listed = list(excerpts)
         totals: dict[str, float] = defaultdict(float)
-        for excerpt in self.excerpts:
+        for excerpt in listed:
             totals[excerpt.source] += excerpt.weight
-        shares = [source_weights.get(each.source, 1.0) * each.weight / totals[each.source] for each in self.excerpts]
+        shares = [source_weights.get(each.source, 1.0) * each.weight / totals[each.source] for each in listed]
         self.thresholds = np.cumsum(shares)
 
+        kinds: dict[tuple[str, float, str, bool], int] = {}
+
+        def packed(each: Excerpt) -> tuple[float, ...]:
+            kind = kinds.setdefault((each.file, each.rate, sys.intern(each.source), each.held_out), len(kinds))
+            return kind, each.offset, each.frames, each.centre, each.weight, each.snr_db
+
+        self._rows = np.fromiter(map(packed, listed), _PACKED)
+        self._kinds = list(kinds)
+
     def __len__(self) -> int:
-        return len(self.excerpts)
+        return len(self._rows)
+
+    @property
+    def excerpts(self) -> list[Excerpt]:
+        return list(map(self._excerpt, range(len(self))))
 
     def draw(self, random: Generator) -> Excerpt:
-        return self.excerpts[int(np.searchsorted(self.thresholds, random.random() * self.thresholds[-1]))]
+        return self._excerpt(int(np.searchsorted(self.thresholds, random.random() * self.thresholds[-1])))
+
+    def _excerpt(self, number: int) -> Excerpt:
+        kind, offset, frames, centre, weight, snr_db = self._rows[number].item()
+        file, rate, source, held_out = self._kinds[kind]
+        return Excerpt(file, offset, frames, rate, centre, weight, source, held_out, snr_db)

@@ -61,7 +61,13 @@ def segments_on_disk(sound: Sound, listing: Path) -> list[Found]:
     if len(files) < len(chosen):
         warn(f"{len(chosen) - len(files):,} of the {len(chosen):,} segments chosen from {listing} are not on disk.")
     if sound.select == "random":
-        files = sorted(on_disk(segments), key=lambda found: rank(found.path.name))[: len(files)]
+        every = on_disk(segments)
+        if 2 * len(files) > len(every) and 2 * len(chosen) <= len(segments):
+            raise WildearError(
+                f"Most of the segments of {listing} on disk are animals, so a random choice would be too: "
+                "fetch the others as well."
+            )
+        files = sorted(every, key=lambda found: rank(found.path.name))[: len(files)]
     return list(dict.fromkeys(files))
 
 

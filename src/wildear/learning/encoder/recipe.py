@@ -59,7 +59,7 @@ class Recipe(Settings):
     batch_seconds: PositiveFloat = 700.0
     """Of sound in a step, over all processes."""
     pass_seconds: PositiveFloat = 87.5
-    """The most that one process holds at once. Gradients accumulate up to `batch_seconds`."""
+    """About what one process holds at once. Gradients accumulate up to `batch_seconds`."""
     crop_seconds: Annotated[float, Field(ge=0.5, le=20)] = 15.625
     optimiser: Optimiser = HUBERT_ADAM
     seed: NonNegativeInt = 0

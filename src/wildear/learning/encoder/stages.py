@@ -9,18 +9,20 @@ from typing import Any, cast
 import torch
 from safetensors.torch import load_file, save_file
 
+from wildear.errors import WildearError
 from wildear.files import atomic
 from wildear.learning.encoder.batches import Batches
 from wildear.learning.encoder.crops import Cropper
-from wildear.learning.encoder.material import Material, Pools
+from wildear.learning.encoder.material import Pools
 from wildear.learning.encoder.objective import Pretraining
 from wildear.learning.encoder.recipe import Recipe
 from wildear.learning.encoder.student import Student
 from wildear.learning.encoder.targets import Frozen, Targets, find_units
-from wildear.learning.hardware import once, processes
+from wildear.learning.hardware import processes
 from wildear.learning.loop import Budget, SeededBatches, fit
 from wildear.learning.networks.encoder import EncoderNetwork
 from wildear.learning.networks.registry import build_network, load_network, save_weights
+from wildear.learning.together import by_first
 from wildear.models.card import CARD_FILE, ModelCard, read_card
 from wildear.progress import progress
 
@@ -32,32 +34,37 @@ HELD_OUT, SAMPLE = 1_000_001, 1_000_002  # seeds that no stage has
 
 @dataclass(frozen=True)
 class Run:
-    material: Material
+    folder: Path
+    """For unfinished work."""
+    recipe: Recipe
     card: ModelCard
     """Of the student."""
     start: Path | None
     units: Path | None
     teacher: Path | None
 
-    @property
-    def recipe(self) -> Recipe:
-        return self.material.recipe
+    def train(self, pools: Pools | None) -> tuple[EncoderNetwork, list[dict[str, Any]]]:
+        """The last stage's network, and how each stage went. Finished work is found and not done again.
 
-    def train(self) -> tuple[EncoderNetwork, list[dict[str, Any]]]:
-        """The last stage's network, and how each stage went. Finished work is found and not done again."""
-        if not self.recipe.stages:
+        `pools` is None for a recipe without stages.
+        """
+        if pools is None:
             return self._first_network(1), []
-        with processes().main_process_first():
-            pools = self.material.prepare()
-        teacher = _frozen(self.teacher)
-        for number in range(1, self.recipe.stages + 1):
-            if not (self.stage_folder(number) / CARD_FILE).exists():
-                self._stage(number, pools, teacher)
+        try:
+            teacher = _frozen(self.teacher)
+            for number in range(1, self.recipe.stages + 1):
+                if not by_first((self.stage_folder(number) / CARD_FILE).exists):
+                    self._stage(number, pools, teacher)
+        except torch.OutOfMemoryError as error:
+            raise WildearError(
+                f"The GPU ran out of memory: set pass_seconds below {self.recipe.pass_seconds:g} in a recipe, "
+                "and repeat the command to go on."
+            ) from error
         cards = [read_card(self.stage_folder(number)) for number in range(1, self.recipe.stages + 1)]
         return load_encoder_network(self.stage_folder(self.recipe.stages)), [card.training for card in cards]
 
     def stage_folder(self, number: int) -> Path:
-        return self.material.folder / f"stage-{number}"
+        return self.folder / f"stage-{number}"
 
     def _stage(self, number: int, pools: Pools, teacher: Frozen | None) -> None:
         recipe = self.recipe
@@ -73,13 +80,16 @@ class Run:
             bool(recipe.contrast_weight),
         )
         network = self._first_network(number)
-        prepared = self.material.folder / f"stage-{number}-start.safetensors"
-        once(lambda: prepared.exists() or self._prepare(network, batches, targets, pools.seconds, prepared))
+        prepared = self.folder / f"stage-{number}-start.safetensors"
+        by_first(lambda: prepared.exists() or self._prepare(network, batches, targets, pools.seconds, prepared))
         heads = load_file(prepared)
+        # Scores compare only on the same batches, though a run may resume with other processes or passes.
+        held_out_seconds = heads.pop("held_out_seconds").item()
         student = self._student(network, heads["centres"].shape[1], teacher)
         student.load_state_dict(student.state_dict() | heads)
 
-        unseen = SeededBatches(replace(batches, cropper=replace(batches.cropper, pool=pools.held_out)), (HELD_OUT,))
+        cropper = replace(batches.cropper, pool=pools.held_out)
+        unseen = SeededBatches(replace(batches, cropper=cropper, seconds=held_out_seconds), (HELD_OUT,))
         held_out = [unseen[index] for index in range(recipe.validation_batches)]
         state = fit(
             student,
@@ -87,7 +97,7 @@ class Run:
             SeededBatches(batches, (recipe.seed, number)),
             settings=recipe.optimiser,
             budget=Budget(seconds=60 * recipe.minutes / recipe.stages) if recipe.minutes else Budget(recipe.steps),
-            checkpoint=self.material.folder / f"stage-{number}.safetensors",
+            checkpoint=self.folder / f"stage-{number}.safetensors",
             accumulate=passes,
             validations=VALIDATIONS,
             workers=recipe.workers,
@@ -99,7 +109,7 @@ class Run:
             record = {"steps": state.step, "seconds": round(state.seconds), "validations": state.history}
             replace(self.card, training=record).write(self.stage_folder(number))
 
-        once(save)
+        by_first(save)
 
     def _first_network(self, number: int) -> EncoderNetwork:
         """As in the paper, each stage starts afresh. But an encoder that is continued keeps what it has learned."""
@@ -143,7 +153,7 @@ class Run:
                 head.solve(*_aligned([(ours[block], theirs[layer]) for ours, theirs in pairs]))
         heads = {key: value for key, value in student.state_dict().items() if not key.startswith("encoder.")}
         with atomic(path) as partial:
-            save_file(heads, partial)
+            save_file(heads | {"held_out_seconds": torch.tensor(batches.seconds, dtype=torch.float64)}, partial)
 
 
 def load_encoder_network(folder: Path) -> EncoderNetwork:

@@ -2,12 +2,12 @@
 
 import os
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from wildear.encoding.views import View
 from wildear.errors import require_training, warn
-from wildear.models.card import WORK_FOLDER, read_card
+from wildear.models.card import read_card
 from wildear.recordings.find import Inputs, as_paths
 
 PathLike = str | os.PathLike[str]
@@ -59,9 +59,9 @@ def pretrain(
         Path(recipe) if recipe else None, options | {"size": size, "units_layer": units_layer, "seed": seed}
     )
     folder = Path(output)
-    material = gather(as_paths(inputs), settings, View.of(slow=slow, speed_up=speed_up).speed, folder / WORK_FOLDER)
+    find_material = partial(gather, as_paths(inputs), slow=slow, speed_up=speed_up)
     with training_on(device):
-        train_into(folder, material, overwrite=overwrite)
+        train_into(folder, settings, find_material, overwrite=overwrite)
     rows = [_summary(number, stage) for number, stage in enumerate(read_card(folder).training["stages"], 1)]
     if rows and rows[-1]["loss"] >= rows[-1]["loss_before"]:
         warn(f"The last stage learned nothing, so {folder} holds the weights that it began with: train for longer.")

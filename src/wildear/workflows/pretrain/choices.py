@@ -9,6 +9,7 @@ from wildear.encoding.network import WINDOW
 from wildear.errors import WildearError
 from wildear.learning.encoder.recipe import MFCC_UNITS, NO_TEACHER, RANDOM, Recipe, defaults_for
 from wildear.learning.networks.hubert import SIZES
+from wildear.learning.networks.registry import build_network
 from wildear.models.card import ModelCard, read_card
 from wildear.workflows.encoder_folders import encoder_folder
 
@@ -45,7 +46,7 @@ def student_card(recipe: Recipe, start: Path | None, name: str) -> ModelCard:
     if start:
         card = read_card(start)
         architecture, dimensions = card.architecture, card.dimensions | recipe.dimensions
-        if set(recipe.dimensions) - {"depth"} or not 0 < dimensions["depth"] <= card.dimensions["depth"]:
+        if set(recipe.dimensions) - {"depth"} or dimensions["depth"] not in range(1, card.dimensions["depth"] + 1):
             raise WildearError(
                 f"Only the depth of {card.name} can change: give a depth of 1 to {card.dimensions['depth']}."
             )
@@ -54,6 +55,8 @@ def student_card(recipe: Recipe, start: Path | None, name: str) -> ModelCard:
         inherited = card.terms
     else:
         architecture, dimensions, inherited = "hubert", SIZES[recipe.size] | recipe.dimensions, ""
+    if recipe.dimensions:
+        build_network(architecture, dimensions)  # a mistake must show before hours go into storing the sound
     depth = dimensions["depth"]
     if (recipe.inner_layer or 0) > depth or len(recipe.teacher_layers or range(depth)) != depth:
         raise WildearError(f"The network has {depth} blocks: correct inner_layer or teacher_layers in the recipe.")
