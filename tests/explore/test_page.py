@@ -4,6 +4,7 @@ import re
 import shutil
 import sys
 
+import numpy as np
 import pytest
 from browser import CHROMIUM, chromium, serving
 from marsh import ODD, WHISTLES, embed, scene, write
@@ -94,6 +95,12 @@ def test_from_one_clip_to_a_detector(visit, session, marsh):
         expect(page.locator("#model")).to_contain_text("Round 2")
         expect(page.locator("#activity-total")).to_have_text("10 windows of whistle")
         expect(page.locator("#legend")).to_contain_text("nothing detected")
+        expect(page.locator("#train")).to_be_enabled()
+        press(page, "u")  # goes back to the last round's list
+        expect_saved(page, 12)
+        expect(page.locator(".tile .verdict")).to_have_count(9)
+        press(page, truths(page)[-1])
+        expect_saved(page, 13)
 
         with page.expect_download() as download:
             page.click("#export-csv")
@@ -126,8 +133,19 @@ def test_the_map_two_tabs_and_moved_recordings(visit, session, marsh):
         expect(page.locator("#queue-note")).to_have_text(re.compile(r"^[1-7]?\d windows? inside"))
         page.select_option("#colouring", "recording")
         expect(page.locator("#legend span")).to_have_count(5)
+        page.select_option("#colouring", "hour")
+        expect(page.locator("#legend")).to_contain_text("24:00")
         press(page, "m")
         expect(page.locator("#queue-note")).to_contain_text("Most like 2024")
+        page.get_by_role("tab", name="Browse").click()
+        expect(page.locator("#queue-note")).to_contain_text("at random")
+        shown = page.inner_text("#item-facts")
+        page.click("#zoom-all")
+        x, y = np.frombuffer(page.request.get(f"{address}api/map").body(), "<f4")[1:3].tolist()
+        page.mouse.click(
+            box["x"] + x * box["width"], box["y"] + (1 - y) * page.locator("#map").bounding_box()["height"]
+        )
+        expect(page.locator("#item-facts")).to_have_text(f"{shown} · similarity 1.00")  # both begin with one window
 
         other = visit(address)
         press(other, "y")
@@ -162,6 +180,16 @@ def test_names_stay_text(visit, tmp_path):
         name_class(page, ODD)
         expect(page.locator(".tile .is-yes")).to_have_text(f"✓ {ODD}")
         assert page.locator("img[src=x]").count() == 0
+
+        page.click("#add-class")
+        name_class(page, "frog")
+        press(page, "1")
+        expect_saved(page, 2)
+        page.click("#rename-class")
+        name_class(page, "toad")
+        press(page, "c")
+        expect(page.locator("#classes small")).to_have_text(["2 yes · 0 no", "0 yes · 1 no"])
+        expect(page.locator("#question")).to_have_text(f"Is this {ODD}?")
 
 
 def test_verifying_detections(visit, marsh):
