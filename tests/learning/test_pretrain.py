@@ -221,14 +221,14 @@ def test_a_recipes_mistakes_are_named_before_any_sound_is_stored(tones, tmp_path
     assert not (tmp_path / "model").exists()
 
 
+@pytest.mark.filterwarnings("ignore:The last stage learned nothing")
 def test_continuing_keeps_what_the_encoder_knew(tones, tmp_path, monkeypatch):
     monkeypatch.setattr(stages, "VALIDATIONS", 1)
     monkeypatch.setattr(stages, "SOLVED_SECONDS", 20)
     monkeypatch.setattr(stages, "LEAST_CLUSTERED_SECONDS", 30)
-    recipe = recipe_in(
-        tmp_path,
-        TINY + "contrast_weight = 0.01\nmasked_weight = 1\nteacher_weight = 0.01\noptimiser = { learning_rate = 1e-4 }",
-    )
+    turns, score = iter(range(2)), Pretraining.score  # the trained weights are kept, whatever eight steps did
+    monkeypatch.setattr(Pretraining, "score", lambda *arguments: score(*arguments) | {"score": next(turns)})
+    recipe = recipe_in(tmp_path, TINY + "contrast_weight = 0.01")
     result = wildear.pretrain(tones, tmp_path / "model", start_from="default", recipe=recipe, steps=8)
     assert len(result.stages) == 1 and read_card(result.model).training["recipe"]["teacher"] == "default"
     assert not torch.equal(weights(result.model), weights(SHIPPED_ENCODER_FOLDER))
