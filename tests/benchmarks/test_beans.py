@@ -130,7 +130,7 @@ def test_classical_baselines_and_a_probe_on_folders_are_kept_until_the_data_chan
     scores = wildear.benchmark_beans(data, **options).scores
     found = scores.set_index(["model", "set"])["test"]
     assert len(found) == 12
-    assert found["svm", "tones"] == found["default (probe)", "tones"] == 1
+    assert found["logistic", "tones"] == found["default (probe)", "tones"] == 1
     assert found[:, "notes"].min() > 0.7
 
     hard = wildear.benchmark_beans(data, baselines="svm", sets="notes", hard_predictions=True, results=tmp_path).scores
