@@ -1,7 +1,7 @@
 """Which device, precision, cores and processes training gets."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
@@ -41,14 +41,6 @@ def processes() -> PartialState:
     if (PartialState(cpu=not uses_gpu()).device.type == "cuda") != uses_gpu():
         AcceleratorState._reset_state(reset_partial_state=True)  # it keeps the device of a process's first run
     return PartialState(cpu=not uses_gpu())
-
-
-def once(action: Callable[[], object]) -> None:
-    """The first process acts while the others wait."""
-    processes().wait_for_everyone()
-    if processes().is_main_process:
-        action()
-    processes().wait_for_everyone()
 
 
 def make_accelerator() -> Accelerator:

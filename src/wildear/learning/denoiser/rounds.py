@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,7 @@ from wildear.learning.loop import Budget, SeededBatches, fit
 from wildear.learning.mask_export import export_mask
 from wildear.learning.networks.registry import build_network, load_network, save_weights
 from wildear.learning.run_state import RunState
+from wildear.learning.together import by_first
 from wildear.learning.waveform_export import export_waveform
 from wildear.models.card import CARD_FILE, ModelCard
 
@@ -57,9 +59,7 @@ class Run:
         history = []
         for number in range(1, rounds + 1):
             began = time.monotonic()
-            with processes().main_process_first():
-                calls = material.call_pools(f"targets {number}", teacher)
-                batches, objective = self._remix(calls, material.noise_pools(f"noise {number}", teacher))
+            batches, objective = by_first(partial(self._round, number, teacher))
             state = self._fit(number, network, batches, objective, self._budget(number, share / rounds, began))
             history.append({"steps": state.step, "seconds": round(state.seconds), "validations": state.history})
             if number == 1:
@@ -83,6 +83,10 @@ class Run:
             "helped": helped,
         }
         return self._folder(rounds), {"held_out": figures, "rounds": history}
+
+    def _round(self, number: int, teacher: Teacher) -> tuple[Batches, Denoising]:
+        calls = self.material.call_pools(f"targets {number}", teacher)
+        return self._remix(calls, self.material.noise_pools(f"noise {number}", teacher))
 
     def _first_network(self) -> nn.Module:
         recipe = self.material.recipe

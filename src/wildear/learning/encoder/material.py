@@ -18,6 +18,8 @@ from wildear.errors import WildearError
 from wildear.learning.corpus import Clip, Excerpt, Pool, Spot, store
 from wildear.learning.encoder.recipe import Recipe, Sound
 from wildear.learning.pieces import Piece
+from wildear.recordings.reader import open_recording
+from wildear.recordings.timeline import expansion_of
 
 SYNTHETIC = "<synthetic>"
 SYNTHETIC_SECONDS, SYNTHETIC_NOISES = 6, 100
@@ -95,4 +97,6 @@ class Material:
 
 
 def _speed(piece: Piece) -> float:
-    return piece.source.speed if isinstance(piece.source, Sound) else 1.0
+    """As `embed` does, a time-expanded file first gets its true speed back."""
+    asked = piece.source.speed if isinstance(piece.source, Sound) else 1.0
+    return asked * expansion_of(open_recording(piece.path, quiet=True))

@@ -92,7 +92,7 @@ class Recipe(Settings):
     hours: PositiveFloat | None = None
     """The most that is sampled. By default all, or with `minutes`, six minutes for each."""
     augment: Augment = Augment()
-    validation_batches: PositiveInt = 4
+    validation_batches: PositiveInt = 32
 
 
 def defaults_for(size: Size, *, start_from: str) -> dict[str, Any]:
@@ -125,4 +125,4 @@ def defaults_for(size: Size, *, start_from: str) -> dict[str, Any]:
     return {}
 
 
-_LAPTOP = {"batch_seconds": 32, "pass_seconds": 32, "crop_seconds": 2, "cluster_starts": 2}
+_LAPTOP = {"batch_seconds": 32, "pass_seconds": 32, "crop_seconds": 2, "cluster_starts": 2, "validation_batches": 12}

@@ -51,7 +51,8 @@ def adapt(
     """
     require_training("Adapting")
     from wildear.learning.denoiser.rounds import FIT_TO_TEACH_DB, Run
-    from wildear.learning.hardware import once, processes, training_on
+    from wildear.learning.hardware import training_on
+    from wildear.learning.together import by_first
     from wildear.workflows.adapt.choices import load_teacher, settle
     from wildear.workflows.adapt.folder import adapt_fingerprint, publish
     from wildear.workflows.adapt.gathering import gather
@@ -73,15 +74,13 @@ def adapt(
         settings, start = settle(Path(recipe) if recipe else None, options)
         material = gather(as_paths(inputs), noise, impulses, settings, folder / WORK_FOLDER)
         fingerprint = adapt_fingerprint(material, start)
-        with processes().main_process_first():
-            is_finished = claim(folder, fingerprint, overwrite=overwrite)
-        if not is_finished:
+        if not by_first(lambda: claim(folder, fingerprint, overwrite=overwrite)):
             # Only a teacher that is the starting model can be taught the noise first.
             noise_first = bool(material.noise and settings.synthetic_calls and not settings.calls)
             noise_first &= settings.teacher == settings.start_from and not settings.time_scaled_teacher
             first_teacher = load_teacher(settings.teacher, settings.time_scaled_teacher)
             student, record = Run(material, start).train(first_teacher, noise_first=noise_first)
-            once(lambda: publish(student, folder, material, start, record | {"fingerprint": fingerprint}))
+            by_first(lambda: publish(student, folder, material, start, record | {"fingerprint": fingerprint}))
     result = Adapted(folder, **read_card(folder).training["held_out"])
     if result.helped is False:
         warn(

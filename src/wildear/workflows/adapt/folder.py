@@ -1,6 +1,5 @@
 """The model's folder: what tells its run from another, and what goes into it at the end."""
 
-import shutil
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ from wildear.learning.denoiser.material import Material
 from wildear.models.card import GRAPH_FILE, WEIGHTS_FILE, ModelCard, read_card
 from wildear.workflows.adapt.choices import teacher_fingerprint
 from wildear.workflows.loading import model_fingerprint
-from wildear.workflows.training_folder import run_fingerprint
+from wildear.workflows.training_folder import clear, run_fingerprint
 
 
 def adapt_fingerprint(material: Material, start: Path | None) -> str:
@@ -33,4 +32,4 @@ def publish(student: Path, folder: Path, material: Material, start: Path | None,
         with atomic(folder / name) as partial:
             partial.write_bytes(content)
     card.write(folder)
-    shutil.rmtree(material.folder)
+    clear(material.folder)

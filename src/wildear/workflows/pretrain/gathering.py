@@ -39,9 +39,9 @@ def gather(inputs: list[Path], recipe: Recipe, work: Path, *, slow: float | None
     if not any(piece.held_out for piece in sounds):
         raise WildearError(f"{sounds[0].path} is too short to set some of it aside for checking: give more recordings.")
     if not recipe.sounds and 1 not in (slow, speed_up):
-        # Only the band of an encoder matters here. Pieces are played at the rate that their files state.
+        # Only the band of an encoder matters here.
         paths = [found.path for found in chosen[0][1]]
-        check_band(replace(MfccEncoder.at(), band=BAND), View(speed), paths, time_expansion=1.0)
+        check_band(replace(MfccEncoder.at(), band=BAND), View(speed), paths)
     noise = [piece for each in recipe.noise for piece in list_pieces(each, _recordings(each, inputs[0]), hours=hours)]
     return Material(work, recipe, sounds, noise)
 
