@@ -11,7 +11,7 @@ Matrix = NDArray[Any]
 def figure(scores: Matrix, targets: Matrix, *, multi_label: bool, group_ties: bool = True) -> float:
     """Accuracy, or else the mean over classes of average precision."""
     if not multi_label:
-        return float(targets[np.arange(len(scores)), scores.argmax(axis=1)].mean())
+        return float(targets[np.arange(len(scores)), scores.argmax(axis=1)].mean(dtype=float))
     columns = zip(scores.T, targets.T, strict=True)
     return float(np.mean([average_precision(*column, group_ties=group_ties) for column in columns]))
 

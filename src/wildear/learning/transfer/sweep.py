@@ -31,7 +31,7 @@ class Sweep:
 
     @property
     def best(self) -> dict[str, Any]:
-        return max(reversed(self.history), key=lambda row: row["score"])
+        return max(self.history[::-1], key=lambda row: float(row["score"]))
 
     @property
     def optimism(self) -> float:
