@@ -22,7 +22,8 @@ from wildear.recognition.labels import Clip, Labels
 from wildear.recognition.labels.wording import some
 from wildear.recognition.validation import Mask, Validation
 from wildear.recordings.reader import open_recording
-from wildear.workflows.clips import Job, by_recording, expansion_of, place_of, report_problems
+from wildear.recordings.timeline import expansion_of
+from wildear.workflows.clips import Job, by_recording, place_of, report_problems
 from wildear.workflows.train.control import background_control
 from wildear.workflows.train.examples import check_classes, training_clips
 from wildear.workflows.train.fine_tune.choices import Request
@@ -57,9 +58,11 @@ def hold_out(folds: Indices, groups: Indices, labels: Sequence[Collection[str]],
     """The first fold with so many classes, less its groups that hold all there is of some class."""
     for fold in np.unique(folds):
         held: Mask = folds == fold
-        learned = {name for row in np.flatnonzero(~held) for name in labels[row]}
-        held &= ~np.isin(groups, [groups[row] for row in np.flatnonzero(held) if not learned.issuperset(labels[row])])
-        if len({name for row in np.flatnonzero(held) for name in labels[row]}) >= classes:
+        learned = {name for row in np.flatnonzero(~held).tolist() for name in labels[row]}
+        held &= ~np.isin(
+            groups, [groups[row] for row in np.flatnonzero(held).tolist() if not learned.issuperset(labels[row])]
+        )
+        if len({name for row in np.flatnonzero(held).tolist() for name in labels[row]}) >= classes:
             return held
     raise WildearError(
         f"Fine-tuning chooses its epoch on held-out labels, and too few classes span two {unit}s: "

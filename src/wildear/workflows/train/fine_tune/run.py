@@ -18,7 +18,6 @@ from wildear.learning.transfer.tagger import Tagger, open_encoder
 from wildear.models.card import WORK_FOLDER, read_card
 from wildear.recognition.classifier import OWN_ENCODER, Classifier
 from wildear.recognition.detection.detector import Detector
-from wildear.recognition.groups import HEARD, marks_of
 from wildear.recognition.labels import Labels, Source
 from wildear.survey.outputs import make_folder
 from wildear.workflows.recognisers import Recogniser, load_model
@@ -27,7 +26,7 @@ from wildear.workflows.train.fine_tune.choices import Request
 from wildear.workflows.train.fine_tune.folder import EXAMPLES_FILE, claim, finish, tidying
 from wildear.workflows.train.fine_tune.material import Material, clip_material
 from wildear.workflows.train.fine_tune.windows import window_material
-from wildear.workflows.train.folder import origin_of, run_fingerprint
+from wildear.workflows.train.folder import origin_of, run_fingerprint, with_sources
 
 
 def fine_tune_into(
@@ -56,9 +55,7 @@ def fine_tune_into(
                 else:
                     material = window_material(labels, encoder, request, file)
                 model = _trained(folder, material, encoder, request, count_workers(workers))
-                used = (each.path for each in labels.clips or labels.recordings if each.split != "test")
-                heard = {HEARD: " ".join(sorted(set(marks_of(used).values())))}
-                finish(replace(model, training=model.training | marks | heard), folder)
+                finish(replace(model, training=with_sources(model.training | marks, labels)), folder)
     return load_model(folder, device=encoder.device)
 
 

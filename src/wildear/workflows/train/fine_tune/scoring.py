@@ -39,7 +39,10 @@ def agrees(head: Head, vectors: Floats, trained: Floats) -> bool:
 def measure_classifier(head: Head, vectors: Floats, material: Material, optimism: float) -> Measured:
     truth, unit = material.valid.targets().argmax(axis=1), np.float32(USUAL[0])
     logits = vectors @ head.weights + head.bias
-    factor = np.float32(Calibration(np.zeros_like(head.bias)).fitted(logits / unit, truth).sharpness) / unit
+    factor = (
+        np.float32(Calibration(np.zeros_like(head.bias)).fitted(np.asarray(logits / unit, np.float32), truth).sharpness)
+        / unit
+    )
     head = replace(head, weights=head.weights * factor, bias=head.bias * factor)
     right = logits.argmax(axis=1) == truth
     figures = {

@@ -22,7 +22,7 @@ from wildear.recognition.detection.sliding import holds
 from wildear.recognition.detection.takes import Take
 from wildear.recognition.labels import Annotated, Labels
 from wildear.recordings.reader import open_recording
-from wildear.workflows.clips import expansion_of
+from wildear.recordings.timeline import expansion_of
 from wildear.workflows.train.fine_tune.choices import Request
 from wildear.workflows.train.fine_tune.material import Material, hold_out
 
@@ -75,7 +75,7 @@ def window_material(labels: Labels, encoder: Encoder, request: Request, file: Pa
 
     examples = Examples.write(file, sounds(), rate=encoder.rate, classes=len(classes), multi_label=True)
     train, valid = np.flatnonzero(~is_held[owners]), np.flatnonzero(is_held[owners])
-    if not len(valid) or len({examples.rows[row].labels for row in train}) < 2:
+    if not len(valid) or len({examples.rows[row].labels for row in train.tolist()}) < 2:
         raise WildearError(
             f"Windows of {window:g} s all hold the same, or lie in unknown spans: give a shorter --window."
         )
