@@ -5,7 +5,7 @@ from recordings.builders import MOTH_COMMENT, bext, chunk, comment, guan, trigge
 from wildear.errors import WildearError
 from wildear.recordings.metadata import names
 from wildear.recordings.reader import open_recording
-from wildear.recordings.timeline import read_timeline
+from wildear.recordings.timeline import expansion_of, read_timeline
 
 
 def timeline(path, **options):
@@ -100,6 +100,7 @@ def test_time_expansion(tmp_path):
     for chunks in (guan("TE: 10"), wamd({15: b"\n\0"})):
         slowed = timeline(wav(tmp_path / "a.wav", after=chunks))
         assert (slowed.true_rate, slowed.duration, slowed.elapsed(0.1)) == (160000, 0.025, 0.01)
+        assert [expansion_of(open_recording(tmp_path / "a.wav"), given) for given in (None, 5)] == [10, 5]
     assert timeline(tmp_path / "a.wav", time_expansion=5).duration == 0.05
     with pytest.raises(WildearError, match="above 0"):
         timeline(tmp_path / "a.wav", time_expansion=0)

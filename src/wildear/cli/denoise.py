@@ -22,7 +22,7 @@ def denoise(
         list[Path] | None,
         Option(
             metavar="TABLE",
-            help="Write each call of a Raven or Audacity table as a clip, with a raw twin and a noise-only control. "
+            help="Write each call of an annotation table as a clip, with a raw twin and a noise-only control. "
             "May be repeated, or be a folder of tables.",
         ),
     ] = None,

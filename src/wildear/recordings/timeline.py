@@ -12,7 +12,7 @@ from wildear.errors import WildearError
 from wildear.recordings.gaps import MARKER_FRAMES, Gap, find_gaps
 from wildear.recordings.metadata import guano, wamd
 from wildear.recordings.metadata.start import Start, find_start
-from wildear.recordings.metadata.stored import read_stored
+from wildear.recordings.metadata.stored import Stored, read_stored, read_stored_headers
 from wildear.recordings.recording import Recording
 
 
@@ -61,9 +61,23 @@ def read_timeline(recording: Recording, *, time_expansion: float | None = None) 
         recording.rate,
         recording.frames,
         find_start(recording.path, stored),
-        time_expansion or guano.time_expansion(stored) or wamd.time_expansion(stored),
+        time_expansion or _stated(stored),
         find_gaps(recording, stored),
     )
+
+
+def stated_expansion(recording: Recording) -> float | None:
+    """The time expansion in its metadata. Unlike `read_timeline`, this decodes nothing."""
+    return _stated(read_stored_headers(recording.path))
+
+
+def expansion_of(recording: Recording, given: float | None = None) -> float:
+    """The factor that the user has `given`, or else the file's own, or else 1."""
+    return given or stated_expansion(recording) or 1.0
+
+
+def _stated(stored: Stored) -> float | None:
+    return guano.time_expansion(stored) or wamd.time_expansion(stored)
 
 
 def check_time_expansion(time_expansion: float | None) -> None:

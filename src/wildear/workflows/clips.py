@@ -21,8 +21,8 @@ from wildear.errors import WildearError, warn
 from wildear.recognition.groups import Indices
 from wildear.recognition.hearing import Cut, hear, sounds_of
 from wildear.recognition.labels.records import Clip
-from wildear.recordings.reader import Recording, open_recording
-from wildear.recordings.timeline import read_timeline
+from wildear.recordings.reader import open_recording
+from wildear.recordings.timeline import expansion_of
 from wildear.survey.runner import run_tasks
 
 MOST_A_TASK = 2000
@@ -72,12 +72,6 @@ def short_names(paths: Iterable[Path], inputs: Iterable[Path] = ()) -> dict[Path
         return {path: path.as_posix() for path in distinct}
     root = os.path.commonpath(list(folders))
     return {path: path.relative_to(root).as_posix() for path in distinct}
-
-
-def expansion_of(recording: Recording, given: float | None) -> float:
-    if given or recording.lossy:  # no detector writes such a file, and its timeline would decode it
-        return given or 1.0
-    return read_timeline(recording).time_expansion or 1.0
 
 
 @dataclass(frozen=True)

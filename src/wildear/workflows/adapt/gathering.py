@@ -35,9 +35,7 @@ def gather(inputs: list[Path], noise: Inputs | None, impulses: Inputs | None, re
     if recipe.noise_from_gaps:
         noises = pieces(recipe.calls, call_inputs, gaps_only=True)
         if not noises:
-            raise WildearError(
-                "No gaps between annotations were found: put a.txt, a Raven or Audacity table, by a.wav."
-            )
+            raise WildearError("No gaps between annotations were found: put a table, such as Raven's a.txt, by a.wav.")
     else:
         noises = pieces(recipe.noise, as_paths(noise) if noise else [])
         if noise and not noises:

@@ -16,7 +16,7 @@ from wildear.recognition.detection.found import as_events
 from wildear.recognition.detection.scanner import Scanner
 from wildear.recognition.labels import read_class_list
 from wildear.recordings.reader import open_recording
-from wildear.recordings.timeline import check_time_expansion, read_timeline
+from wildear.recordings.timeline import check_time_expansion, expansion_of
 
 if TYPE_CHECKING:
     from wildear.workflows.recognisers import Recogniser
@@ -46,7 +46,7 @@ def find_events(
     sound: Audio
     if isinstance(audio, str | os.PathLike):
         sound = recording = open_recording(Path(audio))
-        time_expansion = read_timeline(recording, time_expansion=time_expansion).time_expansion
+        time_expansion = expansion_of(recording, time_expansion)
     elif rate is None:
         raise WildearError("Samples need their rate: give it too, such as 48000.")
     else:

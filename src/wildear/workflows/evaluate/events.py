@@ -18,8 +18,9 @@ from wildear.recognition.labels.records import BACKGROUND, Annotated
 from wildear.recognition.metrics import Curve
 from wildear.recognition.scorer import Scorer
 from wildear.recordings.reader import open_recording
+from wildear.recordings.timeline import expansion_of
 from wildear.survey.runner import run_tasks
-from wildear.workflows.clips import Job, expansion_of
+from wildear.workflows.clips import Job
 from wildear.workflows.detect import find_events
 from wildear.workflows.evaluate.result import Evaluation, Mistake, class_row, mean_of
 from wildear.workflows.recognisers import Recogniser

@@ -4,15 +4,14 @@ import io
 from base64 import b64encode
 from typing import Any
 
-import numpy as np
 from matplotlib.image import imsave
 
 from wildear.dsp.types import Floats
 from wildear.errors import WildearError
 from wildear.recordings.reader import open_recording
-from wildear.workflows.clips import expansion_of
+from wildear.recordings.timeline import expansion_of
 from wildear.workflows.evaluate.result import Mistake
-from wildear.workflows.report.figure import BELOW_BACKGROUND_DB, NARROWEST_DB, WIDEST_DB, _spectrogram
+from wildear.workflows.report.figure import colour_scale, spectrogram
 from wildear.workflows.report.listening import encode_for_players, playing_speed
 
 MOST_SECONDS, CONTEXT_SECONDS = 8.0, 0.5  # of listening
@@ -49,8 +48,7 @@ def card(mistake: Mistake, time_expansion: float | None) -> dict[str, Any]:
 
 
 def _picture(sound: Floats) -> bytes:
-    levels, file = _spectrogram(sound), io.BytesIO()
-    background, loudest = np.percentile(levels, [50, 99.99])
-    lowest = loudest - np.clip(loudest - background + BELOW_BACKGROUND_DB, NARROWEST_DB, WIDEST_DB)
+    levels, file = spectrogram(sound), io.BytesIO()
+    lowest, loudest = colour_scale(levels)
     imsave(file, levels, vmin=lowest, vmax=loudest, cmap="magma", origin="lower", format="webp")
     return file.getvalue()

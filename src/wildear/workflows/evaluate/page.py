@@ -9,15 +9,14 @@ import numpy as np
 from wildear.errors import WildearError
 from wildear.files import write_text
 from wildear.recognition.metrics import Curve
-from wildear.recordings.metadata.note import one_line
 from wildear.version import __version__
 from wildear.workflows.clips import short_names
 from wildear.workflows.evaluate.result import Evaluation
+from wildear.workflows.report.pages import check_page, template
 
 PAGE_FILE = "evaluation.html"
 MOST_MISTAKES, MOST_IN_MATRIX, MOST_CURVES = 12, 60, 60
 DRAWING_STEP = 0.5  # per cent
-_MARK = b'<meta name="generator" content="wildear '
 
 
 def page_path(output: Path, *, overwrite: bool) -> Path:
@@ -26,29 +25,16 @@ def page_path(output: Path, *, overwrite: bool) -> Path:
         if output.is_file():
             raise WildearError(f"{output} cannot be the page: give a name that ends in .html, or a folder.")
         output = output / PAGE_FILE
-    if output.exists() and not overwrite:
-        with output.open("rb") as file:
-            if _MARK not in file.read(1024):
-                raise WildearError(f"{output} was not written by wildear: choose another name, or add --overwrite.")
+    check_page(output, overwrite=overwrite)
     return output
 
 
 def write_page(path: Path, result: Evaluation, model: str, time_expansion: float | None) -> None:
-    import jinja2
-
     from wildear.workflows.evaluate.listening import card
 
     shown = result.mistakes[:MOST_MISTAKES]
     names = short_names(each.path for each in shown)
-    loaders = [jinja2.PackageLoader(f"wildear.workflows.{each}", "templates") for each in ("evaluate", "report")]
-    environment = jinja2.Environment(
-        loader=jinja2.ChoiceLoader(loaders), autoescape=True, trim_blocks=True, lstrip_blocks=True
-    )
-    environment.filters |= {
-        "printable": one_line,
-        "share": lambda value: "\N{EN DASH}" if value is None else f"{value:.1%}",
-    }
-    page = environment.get_template(PAGE_FILE).render(
+    page = template(__package__, PAGE_FILE, share=_share).render(
         version=__version__,
         model=model,
         result=result,
@@ -58,6 +44,10 @@ def write_page(path: Path, result: Evaluation, model: str, time_expansion: float
         cards=[card(each, time_expansion) | {"name": names[each.path]} for each in shown],
     )
     write_text(path, page)
+
+
+def _share(value: float | None) -> str:
+    return "\N{EN DASH}" if value is None else f"{value:.1%}"
 
 
 def _matrix(result: Evaluation) -> list[dict[str, Any]] | None:

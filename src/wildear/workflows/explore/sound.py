@@ -56,12 +56,12 @@ class Sound:
 
     def picture(self, *, zoom: int = 1, small: bool = False) -> bytes:
         """A PNG image from 0 Hz up to `1 / zoom` of the band."""
-        from wildear.workflows.report.figure import _spectrogram  # noqa: I001 (first, as in the server's warming thread)
+        from wildear.workflows.report.figure import spectrogram  # noqa: I001 (first, as in the server's warming thread)
         from matplotlib import colormaps
         from PIL import Image
 
         def levels(samples: Floats) -> Floats:
-            return _spectrogram(np.pad(resample(samples, zoom, 1), (0, 1)))
+            return spectrogram(np.pad(resample(samples, zoom, 1), (0, 1)))
 
         raw = levels(self.raw)
         lowest, depth = _colour_scale(raw)

@@ -60,7 +60,7 @@ def denoise_selections(
     Parameters
     ----------
     selections
-        Raven or Audacity tables, or folders that hold them.
+        Annotation tables, such as Raven's or Audacity's, or folders that hold them.
     level
         The RMS level, in decibels re full scale, to bring every denoised call to. If any file would clip, all are
         lowered alike, with a warning. By default levels stay as recorded.

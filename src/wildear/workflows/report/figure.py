@@ -31,9 +31,8 @@ def plot_denoising(before: ArrayLike, after: ArrayLike, rate: float, *, start: f
             f"Samples of shapes {recorded.shape} and {cleaned.shape} cannot be compared: "
             "give one channel of each, as (frames,) arrays of the same length."
         )
-    levels = [_spectrogram(sound) for sound in (recorded, cleaned, recorded - cleaned)]
-    background, loudest = np.percentile(levels[0], [50, 99.99])
-    lowest = loudest - np.clip(loudest - background + BELOW_BACKGROUND_DB, NARROWEST_DB, WIDEST_DB)
+    levels = [spectrogram(sound) for sound in (recorded, cleaned, recorded - cleaned)]
+    lowest, loudest = colour_scale(levels[0])
 
     figure = Figure(figsize=(10, 5.4), dpi=150)
     grid = {"left": LEFT, "right": RIGHT, "bottom": BOTTOM, "top": TOP, "hspace": 0.09}
@@ -56,7 +55,13 @@ def plot_denoising(before: ArrayLike, after: ArrayLike, rate: float, *, start: f
     return figure
 
 
-def _spectrogram(samples: Floats) -> Floats:
+def colour_scale(levels: Floats) -> tuple[float, float]:
+    """The lowest and highest level to draw: from somewhat below the background up to the loudest call."""
+    background, loudest = np.percentile(levels, [50, 99.99]).tolist()
+    return loudest - min(max(loudest - background + BELOW_BACKGROUND_DB, NARROWEST_DB), WIDEST_DB), loudest
+
+
+def spectrogram(samples: Floats) -> Floats:
     """`(bins, frames)` in decibels, where a full-scale sine is 0. The window follows the length, to fit a panel."""
     hop = 2 ** max(round(math.log2(len(samples) / 5) / 2), 3)
     padded = fit_length(np.pad(samples, (hop // 2, 0)), (max(round(len(samples) / hop), 1) + 1) * hop)

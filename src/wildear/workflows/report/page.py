@@ -8,32 +8,25 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import jinja2
 import numpy as np
 
 from wildear.errors import WildearError, WildearWarning, warn
 from wildear.files import write_text
 from wildear.progress import progress
-from wildear.recordings.metadata.note import one_line
 from wildear.recordings.reader import open_recording
 from wildear.version import __version__
 from wildear.workflows.report import excerpt, figure
 from wildear.workflows.report.listening import encode_for_players, playing_speed
+from wildear.workflows.report.pages import check_page, template
 
 REPORT_FILE = "report.html"
 MOST_SHOWN = 10
 MOST_FAILURES = 200
 LARGEST_REDUCTION_DB = 60  # beyond it the figure tells only how the output was rounded
-_MARK = b'<meta name="generator" content="wildear '
 
 
 def check_report(folder: Path, *, overwrite: bool) -> None:
-    """Stop, before any work is done, if someone else's page is in the way."""
-    path = folder / REPORT_FILE
-    if path.exists() and not overwrite:
-        with path.open("rb") as file:
-            if _MARK not in file.read(1024):
-                raise WildearError(f"{path} was not written by wildear: choose another folder, or add --overwrite.")
+    check_page(folder / REPORT_FILE, overwrite=overwrite)
 
 
 def write_report(
@@ -51,7 +44,7 @@ def write_report(
                 cards.append({"name": name, "problem": str(error), "reduction": None})
             advance(1)
     reductions = [card["reduction"] for card in cards if card["reduction"] is not None]
-    page = _template().render(
+    page = template(__package__, REPORT_FILE, clock=_clock).render(
         version=__version__,
         settings=settings,
         noun=noun,
@@ -87,17 +80,6 @@ def _card(name: str, before: Path, after: Path) -> dict[str, Any]:
         "picture": b64encode(picture.getvalue()).decode(),
         "sounds": [b64encode(sound).decode() for sound in sounds],
     }
-
-
-def _template() -> jinja2.Template:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "templates"),
-        autoescape=True,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {"clock": _clock, "printable": one_line}
-    return environment.get_template(REPORT_FILE)
 
 
 def _clock(seconds: float) -> str:

@@ -5,8 +5,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from wildear.recordings.reader import open_recording
+from wildear.recordings.timeline import expansion_of
 from wildear.survey.runner import run_tasks
-from wildear.workflows.clips import Job, expansion_of, report_problems
+from wildear.workflows.clips import Job, report_problems
+
+
+def length_of(path: Path, time_expansion: float | None) -> tuple[float, float]:
+    """Its duration and its time expansion."""
+    recording = open_recording(path, quiet=True)
+    return recording.duration, expansion_of(recording, time_expansion)
 
 
 @dataclass(frozen=True)
@@ -18,8 +25,7 @@ class _Measure:
         return False
 
     def run(self, *, threads: int, advance: Callable[[float], None]) -> tuple[float, float]:
-        recording = open_recording(self.path, quiet=True)
-        return recording.duration, expansion_of(recording, self.time_expansion)
+        return length_of(self.path, self.time_expansion)
 
 
 def measure(paths: Sequence[Path], job: Job) -> dict[Path, tuple[float, float]]:

@@ -18,7 +18,8 @@ from wildear.recognition.groups import Indices, number, spread_sample
 from wildear.recognition.labels.records import BACKGROUND, Clip
 from wildear.recognition.validation import Validation
 from wildear.recordings.reader import open_recording
-from wildear.workflows.clips import Place, expansion_of, place_of
+from wildear.recordings.timeline import expansion_of
+from wildear.workflows.clips import Place, place_of
 
 MOST_EXAMPLES, MOST_MIXTURES, MOST_AN_EXAMPLE = 300, 900, 24
 DECOYS = 40

@@ -14,7 +14,7 @@ from wildear.encoding.views import View
 from wildear.errors import WildearError
 from wildear.recognition.labels.records import Clip
 from wildear.recordings.reader import open_recording
-from wildear.workflows.clips import expansion_of
+from wildear.recordings.timeline import expansion_of
 
 RATES_READ = 25
 DENOISING_COST = 1.0  # beside that of embedding
