@@ -15,9 +15,13 @@ from wildear import WildearError, WildearWarning
 from wildear.annotations import Event, read_csv, read_events
 from wildear.cli import app
 from wildear.recognition.detection.scanner import Scanner
+from wildear.recognition.labels import Annotated, read_labels, read_selections
+from wildear.recordings.find import find_recordings
 from wildear.workflows.detect import Choices, detect, detect_rows, find_events, open_detections
 from wildear.workflows.embed import embed
+from wildear.workflows.playback.calls import find_tables, read_calls
 from wildear.workflows.recognisers import Recogniser
+from wildear.workflows.summarize import summarize
 
 RAVEN = ".Table.1.selections.txt"
 NOTE = [Event(1.0, 1.1, "=high")]
@@ -211,3 +215,42 @@ def test_impossible_options_are_named_before_anything_is_written(model, tmp_path
     with pytest.raises(WildearError, match=message):
         detect(model, tmp_path, tmp_path / "out", **options)
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("format", ["raven", "audacity", "csv"])
+def test_results_beside_the_recordings_are_not_taken_for_labels(run, three, tmp_path, format):
+    folder = tmp_path / "in"
+    (folder / "b.txt").write_text("2\t3\tmine\n")
+    run(output="in", format=format)
+    for source in (folder, tmp_path, sorted(folder.rglob("*.wav"))):
+        with pytest.warns(WildearWarning) as told:
+            labels = read_labels(source)
+        assert "own results" in str(told[0].message)
+        assert (labels.classes, len(labels.recordings)) == (["mine"], 1)
+
+
+def test_a_corrected_table_is_a_label_and_its_deleted_rows_stay_deleted(run, three, tmp_path):
+    folder = tmp_path / "in"
+    run()
+    assert len(read_selections([folder, three])) == 2
+    corrected = three / f"a{RAVEN}"
+    corrected.write_text(corrected.read_text().splitlines()[0])
+    assert [clip.path.name for clip in read_selections([folder, three])] == ["c.wav"]
+    with pytest.warns(WildearWarning):
+        assert read_labels([folder, three]).recordings == [Annotated(folder / "a.wav")]
+    with pytest.warns(WildearWarning, match=r"1 table.*a\.Table.*not read"):
+        summarize(three, by="site")
+
+
+def test_a_copied_table_is_known_by_its_scores(run, three, tmp_path):
+    run()
+    shutil.copy(three / f"site/c{RAVEN}", tmp_path / "in/site")
+    with pytest.warns(WildearWarning, match="a detector's scores"):
+        assert read_labels(tmp_path / "in/site").classes == ["=high"]
+
+
+def test_each_detection_is_one_playback_clip_though_two_tables_hold_it(run, three, tmp_path):
+    run()
+    with pytest.warns(WildearWarning, match="no selections"):
+        calls = read_calls(find_tables([three]), find_recordings(tmp_path / "in"), label_column=None)
+    assert list(map(len, calls.values())) == [1, 1]

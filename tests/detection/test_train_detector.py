@@ -76,7 +76,7 @@ def test_labels_that_cannot_teach_get_a_message(train, labelled):
 def test_one_recording_is_held_out_in_stretches_and_background_gives_false_alarms(train, labelled, tmp_path):
     for seed in range(2):
         write_song(tmp_path / f"{seed}.wav", [], 9, seed=20 + seed)
-    detector = train(Labels(recordings=labelled.recordings[:1]), background=tmp_path)
+    detector = train(Labels(recordings=labelled.recordings[:1]), background=sorted(tmp_path.glob("*.wav")))
     assert detector.training["held_out_by"] == "stretch"
     assert detector.training["event_f1"]["background_hours"] == 18 / 3600
     assert "False alarms an hour: " in describe_detector(detector)[-1]

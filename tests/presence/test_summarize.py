@@ -61,7 +61,7 @@ def test_csv_keeps_text_and_edits(small, tmp_path):
 
 def test_an_edited_detections_table_is_mentioned(small):
     (small.folder / "detections.csv").write_text("path;start\n")
-    with pytest.warns(wildear.WildearWarning, match="changes to it are not read"):
+    with pytest.warns(wildear.WildearWarning, match="changes to them are not read"):
         assert wildear.summarize(small.folder / "detections.csv")["count"].sum() == 1
 
 

@@ -146,3 +146,38 @@ def test_a_species_list_is_trimmed_and_unknown_names_are_reported(make):
     with pytest.warns(WildearWarning, match=r"1 name.*dodo"):
         found = read_class_list(root / "list.txt", ["Mésange", "Wren", "great tit", "owl"])
     assert found == ["Wren", "Mésange", "great tit"]
+
+
+def test_class_folders_named_one_by_one_keep_their_splits(make):
+    root = make("train/owl/a.wav", "train/train/b.wav", "test/owl/c.wav", "test/train/d.wav")
+    expected = {(label, split) for label in ("owl", "train") for split in ("train", "test")}
+    for source in (root, sorted(root.glob("*/*"))):
+        assert {(clip.label, clip.split) for clip in read_labels(source).clips} == expected
+    assert read_labels(sorted(root.glob("test/*"))).clips[0] == Clip(root / "test/owl/c.wav", "owl")
+
+
+def test_a_folder_of_examples_is_one_class_only_on_request(make):
+    root = make("owl/a.wav", "owl/b.wav")
+    assert read_labels(root / "owl", one_class=True).classes == ["owl"]
+    with pytest.raises(WildearError, match=r"2 recording.*--background"):
+        read_labels(root / "owl")
+
+
+def test_a_test_folder_stays_held_out_when_a_shell_lists_its_files(make):
+    root = make("train/a.wav", "test/b.wav", tables={"train/a.txt": "1\t2\tx\n", "test/b.txt": "1\t2\tx\n"})
+    for pattern in ("*/*.wav", "*/*.txt", "*/*"):
+        assert [each.split for each in read_labels(sorted(root.glob(pattern))).recordings] == ["test", "train"]
+
+
+def test_tables_in_a_folder_of_their_own_and_in_two_exports_count_once(make):
+    tables = {"tables/a.txt": "1.0\t2.0\twren\n5\t6\twren\n", "tables/a.selections.txt": RAVEN + "1.00001\t2\twren\n"}
+    root = make("audio/a.wav", tables=tables)
+    for source in (root, [root / "audio", root / "tables"], sorted(root.glob("tables/*"))):
+        assert calls(read_labels(source)) == {"a.wav": [(1.00001, "wren"), (5, "wren")]}
+
+
+def test_unk_and_na_are_no_classes_in_any_table(make):
+    root = make("a.wav", tables={"a.txt": RAVEN + "1\t2\twren\n3\t4\tUNK\n5\t6\tNA\n"})
+    with pytest.warns(WildearWarning, match="1 row.*blank"):
+        labels = read_labels(root)
+    assert (labels.classes, labels.recordings[0].unknown) == (["wren"], ((3, 4), (5, 6)))

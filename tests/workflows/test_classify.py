@@ -15,6 +15,7 @@ import wildear
 from wildear import WildearError, WildearWarning
 from wildear.annotations.spreadsheet import read_csv
 from wildear.cli import app
+from wildear.recognition.labels import read_labels
 from wildear.workflows.classify import run
 
 pytestmark = pytest.mark.filterwarnings("error::wildear.WildearWarning")
@@ -60,7 +61,7 @@ def test_an_interrupted_run_goes_on(model, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(run, "run_tasks", interrupted)
         wildear.classify(model, "in", "t.csv")
-    Path(".t.csv.wildear/9.jsonl").write_text('[1, "owl/1.wav", "cut sh')
+    Path(".t.csv.progress/9.jsonl").write_text('[1, "owl/1.wav", "cut sh')
     assert not Path("t.csv").exists()
     assert command(model) == (0, ["up to date", "done", "done"])
 
@@ -130,3 +131,36 @@ def test_the_encoder_is_a_scikit_learn_transformer(survey):
         np.testing.assert_allclose(transformer.transform(given), transformer.fit_transform(sounds), atol=1e-4)
     with pytest.raises(WildearError, match=r"gone\.wav"):
         transformer.transform([*paths, "gone.wav"])
+
+
+def test_its_table_does_not_become_the_labels_until_it_is_corrected(model):
+    wildear.classify(model, "in", "in/labels.csv")
+    with pytest.warns(WildearWarning, match="own results"):
+        assert read_labels("in").classes == ["owl", "wren"]
+    Path("in/labels.csv").write_text(Path("in/labels.csv").read_text().replace(",owl,", ",dove,"))
+    assert read_labels("in").classes == ["=wren", "dove"]
+
+
+def test_a_table_that_is_edited_during_a_run_is_kept(model, monkeypatch):
+    wildear.classify(model, "in", "t.csv")
+    usual = run.run_tasks
+    monkeypatch.setattr(run, "run_tasks", lambda *a, **k: Path("t.csv").write_text("mine") and usual(*a, **k))
+    with pytest.raises(WildearError, match="has been edited"):
+        wildear.classify(model, "in", "t.csv")
+    assert Path("t.csv").read_text() == "mine"
+
+
+@pytest.mark.parametrize("method", ["classify", "detect"])
+def test_an_output_in_place_of_the_rate_is_named_and_a_column_of_paths_is_read(model, method):
+    import pandas as pd
+
+    use = getattr(wildear.load_model(model), method)
+    with pytest.raises(WildearError, match=r"output='out\.csv'"):
+        use("in/owl/0.wav", "out.csv")
+    assert use(pd.Series(["in/owl/0.wav"]), workers=1).label.tolist() == ["owl"]
+
+
+def test_the_transformer_takes_a_time_expansion():
+    sound = voice("wren")
+    slowed = wildear.EncoderTransformer("mfcc", rate=1600, time_expansion=10, workers=1).transform([sound])
+    np.testing.assert_allclose(slowed, wildear.EncoderTransformer("mfcc", rate=16000).transform([sound]), atol=1e-4)

@@ -1,5 +1,6 @@
 import json
 import shutil
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -14,8 +15,9 @@ from wildear.cli import app
 from wildear.encoding.views import PLAIN, View
 from wildear.recognition import probe, validation
 from wildear.recognition.groups import group_examples
-from wildear.recognition.labels import Clip
-from wildear.workflows.train import classifier, describe, mixtures
+from wildear.recognition.labels import Annotated, Clip, Labels
+from wildear.workflows.clips import Job
+from wildear.workflows.train import classifier, describe, field, mixtures
 
 pytestmark = pytest.mark.filterwarnings("error::wildear.WildearWarning")
 
@@ -45,7 +47,8 @@ def test_the_command_trains_with_the_shipped_encoder_and_the_model_suits_a_defau
     assert model.model.views == (PLAIN,)
     assert model.classify(voice("wren", seed=50), 16000).label[0] == "wren"
     write("new/a.wav", voice("owl", 0.8, seed=51))
-    assert list(model.detect(wildear.embed("new", "store", workers=1).folder, workers=1).label) == ["owl"]
+    with pytest.warns(WildearWarning, match="never heard background"):
+        assert list(model.detect(wildear.embed("new", "store", workers=1).folder, workers=1).label) == ["owl"]
 
 
 def test_test_rows_and_the_order_of_rows_change_nothing(clips):
@@ -156,7 +159,7 @@ def test_field_recordings_let_one_class_be_found_with_false_alarms_counted(monke
         write(
             f"field/{day % 2}/2024050{day}_050000.wav", np.tile(voice("wren", 1, seed=day), 6) + voice("", 6, 50 + day)
         )
-    owls = write_classes("owls", {"owl": 6})
+    owls = write_classes("owls", {"owl": 6}) / "owl"
     model = train(owls, background="field", window=1)
     alarms = model.training["false_alarms"]
     assert model.training["examples"] == {"background": 36, "owl": 6}
@@ -185,3 +188,52 @@ def test_a_missing_or_changed_encoder_is_named_and_an_own_one_moves_with_the_mod
     wildear.load_model("model").save("moved")
     shutil.rmtree("model")
     assert wildear.load_model("moved").classify(voice("owl", seed=40), 16000).label[0] == "owl"
+
+
+def test_a_copy_of_a_test_clip_is_not_learned_from(clips):
+    rows = table(clips)
+    held = pd.DataFrame({"path": [shutil.copy(rows.path[0], "held.wav")], "label": "owl", "split": "test"})
+    with pytest.warns(WildearWarning, match=r"copies of ones marked test.*0\.wav"):
+        model = train(pd.concat([rows, held]))
+    assert np.array_equal(weights(model), weights(train(rows[1:])))
+
+
+def test_a_date_column_with_times_of_day_still_groups_by_day(clips):
+    dates = ["2024-05-01 05:00", "2024-05-01T21:30:00+01:00", "2024-05-02 05:00"]
+    examples = [Clip(clips / f"owl/{n}.wav", "owl", columns={"Date": date}) for n, date in enumerate(dates)]
+    assert group_examples(examples).numbers.tolist() == [0, 0, 1]
+
+
+def test_field_sound_leaves_out_all_that_is_labelled_and_keeps_a_day_together():
+    names = ["20240501_050000", "20240501_060000", "20240502_050000", "20240503_050000"]
+    paths = [write(f"field/{name}.wav", voice("", 3, seed)) for seed, name in enumerate(names)]
+    with pytest.warns(WildearWarning, match="1 recording.*not taken as background"):
+        assert field.field_recordings("field", Labels(recordings=[Annotated(paths[3], split="test")])) == paths[:3]
+    for given, groups in [(paths[:3], [-1, -1, -2]), (paths[:2], [-1, -2])]:
+        assert [each.group for each in field.field_excerpts(given, 1, 60, None, Job(workers=1))] == groups
+
+
+def test_a_probe_replaces_neither_a_fine_tuned_model_nor_its_encoder(clips):
+    train(clips, "model")
+    card = json.loads(Path("model/model.json").read_text())
+    card["training"] |= {"fine_tuning": {}, "fingerprint": "another"}
+    Path("model/model.json").write_text(json.dumps(card))
+    with pytest.raises(WildearError, match="holds a fine-tuned model"):
+        train(clips, "model")
+    shutil.copytree(wildear.load_encoder().folder, "mine")
+    with pytest.raises(WildearError, match="holds the encoder"):
+        train(clips, "mine", encoder="mine", overwrite=True)
+
+
+def test_an_annotated_recording_that_cannot_be_read_fails_every_command():
+    for seed in range(5):
+        write_annotated(f"calls/{seed}.wav", [("owl", "owl"), ("wren", "wren")], seed)
+    Path("calls/0.wav").write_bytes(b"")
+    for command in (
+        "train calls -o model --encoder mfcc --views plain",
+        "evaluate model calls",
+        "classify model calls -o found.csv",
+    ):
+        with warnings.catch_warnings(action="ignore"):
+            assert CliRunner().invoke(app, [*command.split(), "--selections", "--workers", "1"]).exit_code == 1
+    assert pd.read_csv("found.csv").problem.notna().tolist() == [True] * 2 + [False] * 8

@@ -46,6 +46,17 @@ class Event:
         return self.end - self.start
 
 
+def joined(earlier: Iterable[Event], later: Iterable[Event]) -> list[Event]:
+    """The events of two tables of one recording. Those that both hold, as two exports do, count once."""
+
+    def key(event: Event) -> tuple[float, float, str, Kind, int]:
+        return round(event.start, 3), round(event.end, 3), event.label, event.kind, event.channel or 0
+
+    events = list(earlier)
+    known = set(map(key, events))
+    return [*events, *(event for event in later if not known or key(event) not in known)]
+
+
 def gaps(events: Iterable[Event], duration: float, margin: float = 0.0) -> list[tuple[float, float]]:
     """The `(start, end)` stretches that are at least `margin` seconds from every call and unknown span."""
     if not 0 <= margin < math.inf:

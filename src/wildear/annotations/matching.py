@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from wildear.annotations.beside import tables_beside_each
-from wildear.annotations.event import Event
+from wildear.annotations.event import Event, joined
 from wildear.annotations.names import Recordings as Recordings
 from wildear.annotations.names import only
 from wildear.annotations.tables import read_events
@@ -35,7 +35,7 @@ def events_beside(
         for table in tables:
             events = read_events(table, label_column=label_column, strict_labels=strict_labels)
             covered = place_events(table, events, Recordings([path]))
-            found[path] += [event for event in covered.get(path, []) if event.kind == "call"]
+            found[path] = joined(found[path], (event for event in covered.get(path, []) if event.kind == "call"))
     return dict(found)
 
 

@@ -11,7 +11,9 @@ from wildear.errors import WildearError
 
 SUFFIXES = frozenset({praat.SUFFIX, *(suffix for each in FORMATS for suffix in each.SUFFIXES)})
 # Lists of clips and wildear's own results have times too, but nobody has annotated the stretches between them.
-_LISTS = frozenset({"labels.csv", "manifest.csv", "detections.csv", "metadata.csv", "index.csv"})
+_LISTS = frozenset(
+    f"{name}.csv" for name in ("labels", "manifest", "metadata", "index", "detections", "top-scores", "hits")
+)
 
 
 def read_events(

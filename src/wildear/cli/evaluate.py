@@ -61,4 +61,4 @@ def evaluate(
         figures = result.summary.items()
         print_rows({"figure": name.replace("_", " "), "value": value} for name, value in figures if value is not None)
         print(f"\nThe page is {result.page}.")
-    raise Exit(1 if result.problems else 0)
+    raise Exit(1 if result.summary["unreadable"] else 0)

@@ -7,16 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from numpy.typing import ArrayLike
-from safetensors import SafetensorError
-from safetensors.numpy import load, save
+from safetensors.numpy import save
 
 from wildear.dsp.types import Floats
 from wildear.encoding.settings import EncoderRecord, StoreSettings
 from wildear.encoding.views import PLAIN, View
 from wildear.errors import WildearError
-from wildear.files import atomic
-from wildear.models.card import CARD_FILE, WEIGHTS_FILE, ModelCard, read_card
+from wildear.models.card import CARD_FILE, ModelCard, read_card
 from wildear.recognition.head import Head
+from wildear.recognition.weights import reading_weights, write_weights
 
 KIND = "classifier"
 ARCHITECTURE = "probe"
@@ -77,15 +76,11 @@ class Classifier:
         return usable
 
     def save(self, folder: Path) -> None:
-        """The card goes last, and names its weights, so an interrupted save is never taken for a model."""
-        weights = self._weights()
-        with atomic(folder / WEIGHTS_FILE) as partial:
-            partial.write_bytes(weights)
+        digest = write_weights(folder, self._weights())
         heads = [
             {"views": list(map(asdict, each.views)), "thresholds": list(map(float, each.thresholds))}
             for each in self._forms()
         ]
-        digest = hashlib.sha256(weights).hexdigest()
         settings = {"encoder": asdict(self.encoder), "heads": heads, "longest": self.longest, "weights": digest}
         ModelCard(
             self.name,
@@ -103,14 +98,8 @@ class Classifier:
         card = read_card(folder)
         if (card.kind, card.architecture) != (KIND, ARCHITECTURE):
             raise WildearError(f"{folder} holds a {card.architecture} {card.kind}: give what `wildear train` wrote.")
-        try:
-            weights = (folder / WEIGHTS_FILE).read_bytes()
-            if hashlib.sha256(weights).hexdigest() != card.settings["weights"]:
-                raise ValueError(f"{WEIGHTS_FILE} does not belong to {CARD_FILE}")
-            tensors = load(weights)
+        with reading_weights(folder, card) as tensors:
             first, *others = (_form(card, number, tensors) for number in range(len(card.settings["heads"])))
-        except (OSError, SafetensorError, KeyError, TypeError, ValueError) as error:
-            raise WildearError(f"The model {folder} is damaged ({error}): copy it again, or train it again.") from error
         return replace(first, for_stores=next(iter(others), None))
 
     def _forms(self) -> Iterator["Classifier"]:

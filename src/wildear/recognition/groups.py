@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -26,6 +27,7 @@ FOLDS = 5
 MARK_DIGITS = 12
 HEARD = "heard"
 """The key, in a card's `training`, of those marks with spaces between them."""
+_TIME_OF_DAY = re.compile(r"[ t_]+\d\d?:\d\d.*")
 
 
 @dataclass(frozen=True)
@@ -149,7 +151,7 @@ def _same(name: str, other: str) -> bool:
 def _days(examples: Sequence[Clip | Annotated]) -> list[str]:
     stated = next(filter(None, (_cells(examples, name) for name in DATE_COLUMNS)), [""] * len(examples))
     days = {path: (time := start_of(path)) and time.date().isoformat() for path in {each.path for each in examples}}
-    return [days[each.path] or cell for each, cell in zip(examples, stated, strict=True)]
+    return [days[each.path] or _TIME_OF_DAY.sub("", cell) for each, cell in zip(examples, stated, strict=True)]
 
 
 def _identity(path: Path) -> str:

@@ -1,28 +1,26 @@
 """The table that a survey is for: what was heard where and when, and for how long anyone listened."""
 
-import json
 import math
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from wildear.annotations import write_csv
+from wildear.annotations.written import Written, is_foreign
 from wildear.errors import WildearError, warn
-from wildear.files import write_text
 from wildear.recognition.clock import Clock
 from wildear.recognition.detection.results import Detections
+from wildear.recognition.labels.wording import some
 from wildear.recognition.presence.health import DEAD_DB
 from wildear.recognition.presence.run import Run
 from wildear.recognition.sites import read_sites
 from wildear.recognition.verdicts import read_verdicts
-from wildear.workflows.detect.tables import digest_of, write_guarded
 
 if TYPE_CHECKING:
     import pandas as pd
 
-STAMP_VERSION = 1
 _ROWS_AT_ONCE = 50_000
 
 
@@ -53,8 +51,8 @@ def summarize(
     results = detections if isinstance(detections, Detections) else Detections.open(detections)
     if output is not None:
         _check_output(Path(output), results, sites)
-    _mention_edits(results, detections)
     run = Run.read(results)
+    _mention_edits(results, detections)
     places = read_sites(run.recordings, sites)
     table = presence_table(
         run,
@@ -66,7 +64,8 @@ def summarize(
         dead_db=dead_below,
     )
     if output is not None:
-        _write(Path(output), table, overwrite)
+        write = partial(write_csv, rows=plain_rows(table), columns=list(table.columns))
+        Written(Path(output), "summarize").write(write, overwrite=overwrite)
     return table
 
 
@@ -80,17 +79,16 @@ def plain_rows(table: "pd.DataFrame") -> Iterator[dict[str, Any]]:
 
 
 def _mention_edits(results: Detections, given: str | os.PathLike[str] | Detections) -> None:
-    """Someone who has deleted false detections from the table expects them to be gone."""
-    tables = {"detections.csv"}
-    if not isinstance(given, Detections) and Path(given).is_file():
-        tables.add(Path(given).name)
-    for name in sorted(tables):
-        with suppress(OSError):
-            if name.endswith(".csv") and digest_of(results.folder / name) not in (None, *results.tables.get(name, ())):
-                warn(
-                    f"{results.folder / name} is not as `wildear detect` wrote it, and changes to it are not read: "
-                    "reject false detections in `wildear explore`."
-                )
+    """Someone who has deleted false detections from a table, in Raven or a spreadsheet, expects them to be gone."""
+    # A table without digests was someone else's from the start.
+    names = {"detections.csv", *(name for name, digests in results.written.items() if digests)}
+    if not isinstance(given, Detections) and Path(given).is_file() and Path(given).suffix == ".csv":
+        names.add(Path(given).name)
+    if edited := [name for name in sorted(names) if is_foreign(results.folder / name, results.written.get(name, ()))]:
+        warn(
+            f"{len(edited)} table(s) in {results.folder} are not as `wildear detect` wrote them ({some(edited)}), and "
+            "changes to them are not read: reject false detections in `wildear explore`."
+        )
 
 
 def _check_output(output: Path, results: Detections, sites: str | os.PathLike[str] | None) -> None:
@@ -99,24 +97,3 @@ def _check_output(output: Path, results: Detections, sites: str | os.PathLike[st
     inputs = [results.folder / name for name in results.tables] + ([Path(sites)] if sites else [])
     if output.exists() and any(each.exists() and output.samefile(each) for each in inputs):
         raise WildearError(f"{output} is an input, which is never replaced: choose another name.")
-
-
-def _write(output: Path, table: "pd.DataFrame", overwrite: bool) -> None:
-    """A hidden file beside the table holds its digest, so that one corrected by hand is not replaced."""
-    stamp, known = output.with_name(f".{output.name}.wildear"), []
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        known = list(json.loads(stamp.read_bytes())["digests"])
-
-    def note(digests: list[str]) -> None:
-        if digests:
-            write_text(stamp, json.dumps({"format_version": STAMP_VERSION, "digests": digests}))
-
-    def write(partial: Path) -> None:
-        write_csv(partial, plain_rows(table), columns=list(table.columns))
-
-    try:
-        write_guarded(output, write, known, note, overwrite)
-    except OSError as error:
-        raise WildearError(
-            f"{output} cannot be written ({error.strerror}): close any program that has it open, or choose another."
-        ) from error

@@ -15,6 +15,7 @@ from wildear.encoding.views import View
 from wildear.errors import WildearError
 from wildear.models.catalogue import DEFAULT
 from wildear.recognition.hearing import Cut, Sound, hear
+from wildear.recordings.timeline import check_time_expansion
 from wildear.workflows.clips import Job, embed_clips
 from wildear.workflows.encoders import as_encoder
 from wildear.workflows.loading import Model
@@ -35,6 +36,7 @@ class EncoderTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         slow: float | None = None,
         speed_up: float | None = None,
         denoise: bool = False,
+        time_expansion: float | None = None,
         workers: int | None = None,
     ) -> None:
         self.encoder = encoder
@@ -42,12 +44,14 @@ class EncoderTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.slow = slow
         self.speed_up = speed_up
         self.denoise = denoise
+        self.time_expansion = time_expansion
         self.workers = workers
 
     def fit(self, X: Any, y: Any = None) -> Self:  # noqa: N803 (scikit-learn's name)
         return self
 
     def transform(self, X: Any) -> Floats:  # noqa: N803
+        check_time_expansion(self.time_expansion)
         encoder = as_encoder(self.encoder)
         view = View.of(slow=self.slow, speed_up=self.speed_up, denoise=self.denoise)
         if isinstance(X, str | os.PathLike):
@@ -56,7 +60,7 @@ class EncoderTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             return np.empty((0, encoder.width), np.float32)
         if (places := _places(X)) is None:
             return self._of_arrays(encoder, view, np.asarray(X) if hasattr(X, "columns") else X)
-        heard = embed_clips(places, encoder, [view], Job(workers=self.workers))
+        heard = embed_clips(places, encoder, [view], Job(self.time_expansion, self.workers))
         if heard.problems:  # leaving a row out would misalign the labels
             raise WildearError(heard.problems[0])
         sums = np.zeros((len(places), encoder.width), np.float32)
@@ -76,7 +80,10 @@ class EncoderTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             raise WildearError("Samples need their rate: give it as in EncoderTransformer(rate=48000).")
 
         def vector(samples: Any) -> Any:
-            return hear(encoder, [view], Sound(as_audio(samples, rate)), Cut()).vectors[:, 0].mean(axis=0)
+            heard = hear(
+                encoder, [view], Sound(as_audio(samples, rate)), Cut(), time_expansion=self.time_expansion or 1
+            )
+            return heard.vectors[:, 0].mean(axis=0)
 
         with single_threaded_blas():
             return np.stack(list(in_order(vector, clips, count_workers(self.workers))))

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import replace
 
-from wildear.annotations.event import Event
+from wildear.annotations.event import Event, Kind
 from wildear.annotations.sheet import Header, LabelChoice, Sheet, find_header
 from wildear.annotations.text import Numbers, Place, Text, is_missing, score
 from wildear.errors import WildearError
@@ -14,7 +14,9 @@ SUFFIXES: tuple[str, ...] = (".txt", ".tsv", ".csv")
 BEGIN, END, OFFSET = "Begin Time (s)", "End Time (s)", "File Offset (s)"
 LOW, HIGH = "Low Freq (Hz)", "High Freq (Hz)"
 _OFFSET_ROUNDING = 0.001
-_NOTHING_FOUND = "nocall"  # BirdNET's one row for a recording without detections
+NO_CALL = "nocall"  # BirdNET's one row for a recording without detections
+NOT_HEARD = "not heard"  # in a table of some windows only, whose gaps would otherwise pass for background
+_KINDS: dict[str, Kind] = {NO_CALL: "absent", NOT_HEARD: "unknown"}
 
 
 def _fits(header: Header) -> bool:
@@ -78,7 +80,7 @@ def _event(cells: list[str], record: dict[str, str], numbers: Numbers) -> Event:
         recording,
         sequence_start=None if offset is None else begin,
         score=score(confidence),
-        kind="absent" if label == _NOTHING_FOUND else "call",
+        kind=_KINDS.get(label, "call"),
         columns=record,
     )
 

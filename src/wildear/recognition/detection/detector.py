@@ -5,17 +5,16 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from safetensors import SafetensorError
-from safetensors.numpy import load, save
+from safetensors.numpy import save
 
 from wildear.encoding.settings import EncoderRecord
 from wildear.encoding.views import View
 from wildear.errors import WildearError
-from wildear.files import atomic
-from wildear.models.card import CARD_FILE, WEIGHTS_FILE, ModelCard, read_card
+from wildear.models.card import CARD_FILE, ModelCard, read_card
 from wildear.recognition.classifier import Classifier
 from wildear.recognition.detection.frames import FrameModel
 from wildear.recognition.head import Head
+from wildear.recognition.weights import reading_weights, write_weights
 
 KIND = "detector"
 ARCHITECTURES = ("frames", "windows")
@@ -60,16 +59,13 @@ class Detector:
         return hashlib.sha256(repr(facts).encode() + self._weights()).hexdigest()[:12]
 
     def save(self, folder: Path) -> None:
-        """The card goes last, and names its weights, so an interrupted save is never taken for a model."""
-        weights = self._weights()
-        with atomic(folder / WEIGHTS_FILE) as partial:
-            partial.write_bytes(weights)
+        digest = write_weights(folder, self._weights())
         settings = {
             "encoder": asdict(self.encoder),
             "view": asdict(self.view),
             "windows": {"thresholds": list(self.windows.thresholds)},
             "frames": self.frames and self.frames.settings(),
-            "weights": hashlib.sha256(weights).hexdigest(),
+            "weights": digest,
         }
         ModelCard(
             self.name,
@@ -87,13 +83,8 @@ class Detector:
         card = read_card(folder)
         if card.kind != KIND or card.architecture not in ARCHITECTURES:
             raise WildearError(f"{folder} holds a {card.architecture} {card.kind}: give what `wildear train` wrote.")
-        try:
-            weights = (folder / WEIGHTS_FILE).read_bytes()
-            if hashlib.sha256(weights).hexdigest() != card.settings["weights"]:
-                raise ValueError(f"{WEIGHTS_FILE} does not belong to {CARD_FILE}")
-            return _assembled(card, load(weights))
-        except (OSError, SafetensorError, KeyError, TypeError, ValueError) as error:
-            raise WildearError(f"The model {folder} is damaged ({error}): copy it again, or train it again.") from error
+        with reading_weights(folder, card) as tensors:
+            return _assembled(card, tensors)
 
     def _weights(self) -> bytes:
         parts = {"windows": self.windows.head.tensors(), "frames": self.frames.tensors() if self.frames else {}}

@@ -10,6 +10,7 @@ import json
 import os
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 FORMAT_VERSION = 1
 MANIFEST_FILE = "detections.json"
 RECORDS_FOLDER = "detections-by-recording"
+COMBINED_TABLE = "all-recordings.selections.txt"
 DETECTION_COLUMNS = ("path", "channel", "start", "end", "label", "score", "time", "zone")
 TOP_COLUMNS = (*DETECTION_COLUMNS, "detected")
 RECORDING_COLUMNS = (
@@ -71,6 +73,13 @@ class Detections:
     @staticmethod
     def is_at(folder: str | os.PathLike[str]) -> bool:
         return (Path(folder) / MANIFEST_FILE).is_file()
+
+    @staticmethod
+    def find(folder: Path) -> Detections | None:
+        """None also where the file of that name is another program's."""
+        with suppress(WildearError, OSError):
+            return Detections.open(folder)
+        return None
 
     @staticmethod
     def open(folder: str | os.PathLike[str]) -> Detections:
@@ -121,6 +130,12 @@ class Detections:
         """In order of path, with those that failed, as they were when this was first asked for."""
         found = (self._current(read_recording(file)) for file in self.files())
         return sorted(found, key=lambda each: PurePosixPath(each.path).parts)
+
+    @cached_property
+    def written(self) -> dict[str, list[str]]:
+        """By name, the digests of every table as it was written: the whole run's, and each recording's."""
+        own = (read_recording(file).tables for file in self.files())
+        return self.tables | {name: digests for tables in own for name, digests in tables.items()}
 
     def read(self, recording: Analysed) -> Timed:
         return read_timed(self.file_of(recording.path), recording)

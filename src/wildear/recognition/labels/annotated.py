@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path, PureWindowsPath
 
-from wildear.annotations.event import Event
+from wildear.annotations.event import Event, joined
 from wildear.annotations.matching import place_events
 from wildear.annotations.names import Recordings
 from wildear.annotations.sheet import LabelChoice
@@ -45,7 +45,7 @@ def from_tables(tables: Sequence[Path], recordings: Sequence[Path], labels: Labe
                 orphans += [table] if events else []
                 continue
         for path, more in place_events(table, events, known).items():
-            found[path] += more
+            found[path] = joined(found[path], more)
     if orphans:
         raise WildearError(
             f"{len(orphans)} table(s) have no recording ({some(orphans)}): "

@@ -11,14 +11,17 @@ from wildear.annotations.event import Event
 from wildear.errors import WildearError, warn
 from wildear.recognition.labels.records import BACKGROUND, DEFAULT_CLASS, Annotated, Clip, Labels, Split
 from wildear.recognition.labels.wording import some
-from wildear.recordings.reader import Recording, open_recording
+from wildear.recordings.reader import open_recording
 
 Span = TypeVar("Span", Clip, Event)
 _ROUNDING = 0.05  # seconds by which programs, and decoders of lossy formats, disagree on a length
+_EMPTY = frozenset({"NA", "NaN", "nan", "#N/A"})  # as R, pandas and Excel write an empty cell
+_UNKNOWN = "unk"
 
 
 def settle_blanks(labels: Labels) -> Labels:
     """Leave out clips without a label. Calls without one are unknown spans, or one class if none has a label."""
+    labels = Labels(list(map(_blanked, labels.clips)), list(map(_without_unknown, labels.recordings)))
     clips = [clip for clip in labels.clips if clip.label]
     if labels.clips and not clips:
         raise WildearError(
@@ -39,6 +42,17 @@ def settle_blanks(labels: Labels) -> Labels:
 
     clips = [replace(clip, label=BACKGROUND) if clip.label.casefold() == BACKGROUND else clip for clip in clips]
     return Labels(clips, list(map(settled, labels.recordings)))
+
+
+def _blanked(span: Span) -> Span:
+    return replace(span, label="") if span.label in _EMPTY or span.label.casefold() == _UNKNOWN else span
+
+
+def _without_unknown(recording: Annotated) -> Annotated:
+    """`UNK` means in any table what it does in DCASE's."""
+    doubtful = [(each.start, each.end) for each in recording.events if each.label.casefold() == _UNKNOWN]
+    events = tuple(_blanked(each) for each in recording.events if each.label.casefold() != _UNKNOWN)
+    return replace(recording, events=events, unknown=tuple(sorted([*recording.unknown, *doubtful])))
 
 
 def check_spelling(labels: Labels) -> None:
@@ -78,7 +92,7 @@ def check_splits(labels: Labels) -> None:
         raise WildearError(f"{len(shared)} clip(s) are in two splits ({some(shared)}): keep each in one.")
 
 
-def fit_to_recordings(labels: Labels) -> Labels:
+def fit_to_recordings(labels: Labels, *, keep_unreadable: bool = False) -> Labels:
     """Refuse spans that lie outside their recording, cut those that run over its end, and drop unreadable files."""
     timed = [clip.path for clip in labels.clips if clip.start or clip.end is not None or clip.channel]
     sizes: dict[Path, tuple[float, int]] = {}
@@ -86,14 +100,14 @@ def fit_to_recordings(labels: Labels) -> Labels:
     for path in dict.fromkeys([*timed, *(each.path for each in labels.recordings)]):
         try:
             recording = open_recording(path, quiet=True)
-            sizes[path] = _duration(recording), recording.channels
+            sizes[path] = recording.duration, recording.channels
         except WildearError as error:
-            unreadable[path] = str(error)
+            unreadable |= {} if keep_unreadable else {path: str(error)}
     outside: list[str] = []
     cut: list[Path] = []
 
     def fitted(span: Span, path: Path) -> Span:
-        duration, channels = sizes.get(path, (math.inf, 1))
+        duration, channels = sizes.get(path, (math.inf, math.inf))
         if span.start > duration or (span.start == duration and span.end != duration):
             outside.append(f"{span.start:g} s in {path}, which lasts {duration:g} s")
         elif (span.channel or 0) >= channels:
@@ -121,14 +135,4 @@ def fit_to_recordings(labels: Labels) -> Labels:
         if not clips and not recordings:
             raise WildearError(f"{reasons}. {next(iter(unreadable.values()))}")
         warn(f"{reasons} and are left out ({some(unreadable)}). {next(iter(unreadable.values()))}")
-    return Labels(clips, recordings)
-
-
-def _duration(recording: Recording) -> float:
-    """An Ogg file with undamaged pages states its length, which saves decoding all of it."""
-    if recording.container == "OGG" and not recording.damage:
-        from wildear.recordings.decoders.libsndfile import UNKNOWN_FRAMES, Libsndfile
-
-        if isinstance(recording, Libsndfile) and recording.announced < UNKNOWN_FRAMES:
-            return recording.announced / recording.rate
-    return recording.duration
+    return Labels(clips, recordings, len(unreadable))

@@ -19,8 +19,6 @@ from wildear.recognition.labels.wording import some
 if TYPE_CHECKING:
     import pandas as pd
 
-_NO_LABEL = frozenset({"NA", "NaN", "nan", "#N/A"})  # as R, pandas and Excel write an empty cell
-
 
 def _fits(header: Header) -> bool:
     return header.has(*plain.FILE) and len(header.names) > 1
@@ -93,9 +91,8 @@ def read_clips(sheet: Sheet, labels: LabelChoice) -> list[Clip]:
                 end += start
             band = numbers.optional(low, plain.LOW[0]), numbers.optional(high, plain.HIGH[0])
             Event(start, start if end is None else end, "", None, *band)  # refuses impossible bounds
-            name = "" if label in _NO_LABEL else label
             clips.append(
-                Clip(paths[file], name, start, end, numbers.channel(channel), *band, split or usual_split, record)
+                Clip(paths[file], label, start, end, numbers.channel(channel), *band, split or usual_split, record)
             )
     return clips
 

@@ -1,44 +1,93 @@
 """Labels from a folder: its manifests, else its annotation tables, else a subfolder a class."""
 
 import unicodedata
-from pathlib import Path
+from collections.abc import Sequence
+from pathlib import Path, PurePosixPath
 
 from wildear.annotations.beside import tables_beside_each
 from wildear.annotations.names import Recordings
 from wildear.annotations.sheet import LabelChoice
 from wildear.annotations.tables import tables_in
 from wildear.errors import WildearError, warn
+from wildear.recognition.detection.results import COMBINED_TABLE
 from wildear.recognition.labels.annotated import annotate, from_tables
 from wildear.recognition.labels.records import BACKGROUND, Clip, Labels
-from wildear.recognition.labels.splits import split_named, split_of_folders, split_of_manifest
+from wildear.recognition.labels.results import unedited_results, without_results
+from wildear.recognition.labels.splits import count_shared, split_named, split_of_folders, split_of_manifest
 from wildear.recognition.labels.wording import some
 from wildear.recordings.find import Found, find_recordings
+from wildear.recordings.suffixes import AUDIO
 
 _LISTS = ("labels.csv", "labels.tsv")
 _BACKGROUND_FOLDERS = (BACKGROUND, "noise")
 
 
-def manifests_in(folder: Path) -> list[Path]:
+def manifests_in(folder: Path, *, keep_results: bool = False) -> list[Path]:
     """Its `labels.csv`, else its manifests of splits, else the `labels.csv` of each split's folder."""
     entries = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
     tables = [path for path in entries if path.suffix.lower() in (".csv", ".tsv", ".jsonl")]
     stems = {path.stem for path in entries if path not in tables and path.is_file()}  # test.csv may be test.wav's
-    return (
-        [path for path in tables if path.name.lower() in _LISTS][:1]
-        or [path for path in tables if split_of_manifest(path) and path.stem not in stems]
-        or [path / name for path in entries if split_named(path.name) for name in _LISTS if (path / name).is_file()]
+    kinds = (
+        [path for path in tables if path.name.lower() in _LISTS][:1],
+        [path for path in tables if split_of_manifest(path) and path.stem not in stems],
+        [path / name for path in entries if split_named(path.name) for name in _LISTS if (path / name).is_file()],
     )
+    return next(filter(None, kinds if keep_results else map(without_results, kinds)), [])
+
+
+def has_recordings(folder: Path) -> bool:
+    return any(map(_is_recording, folder.rglob("*")))
+
+
+def is_class_folder(folder: Path) -> bool:
+    """Whether it holds recordings, and neither labels for them nor recordings in subfolders."""
+    entries = list(folder.iterdir()) if folder.is_dir() else []
+    is_flat = any(map(_is_recording, entries)) and not any(each.is_dir() and has_recordings(each) for each in entries)
+    return is_flat and not (manifests_in(folder) or without_results(tables_in(folder)))
+
+
+def read_class_folders(folders: Sequence[Path]) -> Labels:
+    """Folders that were named one by one, each of them a class."""
+    shared = count_shared([each.parent for each in folders])
+    found = []
+    for folder in folders:
+        split = [name for name in folder.parent.parts[shared:][-1:] if split_named(name)]
+        found += [
+            Found(each.path, PurePosixPath(*split, folder.name, each.relative)) for each in find_recordings(folder)
+        ]
+    return Labels(clips=_class_folders(some(folders), found))
 
 
 def read_folder(folder: Path, labels: LabelChoice, *, tables_only: bool) -> Labels:
+    """With `tables_only` the calls are to be classified and not learned from, so a detector's tables will do."""
     found = find_recordings(folder)
-    paths = [each.path for each in found]
-    tables = tables_in(folder)
+    tables = _tables([folder], tables_only)
     if not tables and not tables_only:
-        return Labels(clips=_class_folders(folder, found))
+        return Labels(clips=_class_folders(str(folder), found))
     if not tables:
         raise WildearError(f"{folder} has no annotation tables: put one beside each recording (a.txt for a.wav).")
-    events = from_tables([*tables, *_empty_tracks(folder, paths)], paths, labels)
+    return _annotated([folder], found, tables, labels)
+
+
+def read_apart(with_audio: Sequence[Path], others: Sequence[Path], labels: LabelChoice, *, tables_only: bool) -> Labels:
+    """Folders of recordings, and other folders that hold only their tables."""
+    folders = [*with_audio, *others]
+    return _annotated(folders, find_recordings(with_audio), _tables(folders, tables_only), labels)
+
+
+def _tables(folders: Sequence[Path], keep_results: bool) -> list[Path]:
+    tables = list(dict.fromkeys(table for folder in folders for table in tables_in(folder)))
+    if not keep_results:
+        return without_results(tables)
+    # A run's combined table would bring back the rows that were deleted from a recording's own.
+    combined = unedited_results(table for table in tables if table.name == COMBINED_TABLE)
+    return [table for table in tables if table not in combined]
+
+
+def _annotated(folders: Sequence[Path], found: list[Found], tables: list[Path], labels: LabelChoice) -> Labels:
+    paths = [each.path for each in found]
+    empty = [table for folder in folders for table in _empty_tracks(folder, paths)]
+    events = from_tables([*tables, *empty], paths, labels)
     _report_unlabelled([path for path in paths if path not in events])
     return Labels(
         recordings=[
@@ -49,9 +98,12 @@ def read_folder(folder: Path, labels: LabelChoice, *, tables_only: bool) -> Labe
     )
 
 
-def read_recordings(paths: list[Path], labels: LabelChoice) -> Labels:
+def read_recordings(paths: list[Path], labels: LabelChoice, *, keep_results: bool) -> Labels:
     """Recordings that were named one by one, with the tables beside them."""
     beside = tables_beside_each(paths)
+    if not keep_results:
+        kept = set(without_results([table for tables in beside.values() for table in tables]))
+        beside = {path: [table for table in tables if table in kept] for path, tables in beside.items()}
     _report_unlabelled([path for path in paths if not beside[path]])
     covered = {path: from_tables(tables, [path], labels) for path, tables in beside.items() if tables}
     return Labels(recordings=[annotate(path, events[path], None) for path, events in covered.items()])
@@ -64,16 +116,24 @@ def _empty_tracks(folder: Path, recordings: list[Path]) -> list[Path]:
     return [path for path in empty if any(path.stem in (each.stem, each.name) for each in known.namesakes(path))]
 
 
+def _is_recording(path: Path) -> bool:
+    return path.suffix.lower() in AUDIO and not path.name.startswith(".")
+
+
 def _report_unlabelled(paths: list[Path]) -> None:
     if paths:
         warn(f"{len(paths)} recording(s) have no table and are left out as unlabelled ({some(paths)}).")
 
 
-def _class_folders(folder: Path, found: list[Found]) -> list[Clip]:
+def _class_folders(source: str, found: list[Found]) -> list[Clip]:
     clips, loose = [], []
+    places = {each.relative.parts[:-1] for each in found}
+    over_classes = {place[:-1] for place in places if place and not split_named(place[-1])}
     for each in found:
         folders = each.relative.parts[:-1]
         names = [unicodedata.normalize("NFC", name).strip() for name in folders if not split_named(name)]
+        if not names and folders and folders[:-1] in over_classes and split_named(folders[-1]) != "test":
+            folders, names = folders[:-1], [folders[-1]]  # among classes, `train` is the vehicle and `Val` an animal
         if names:
             label = BACKGROUND if names[0].casefold() in _BACKGROUND_FOLDERS else names[0]
             columns = {"path": str(each.relative), "label": label, "folder": "/".join(names[1:])}
@@ -82,8 +142,9 @@ def _class_folders(folder: Path, found: list[Found]) -> list[Clip]:
             loose.append(each.path)
     if not clips:
         raise WildearError(
-            f"{folder} has {len(loose)} recording(s) but no labels: sort them into a folder a class, "
-            "list them in a labels.csv with the columns path and label, or put annotation tables beside them."
+            f"{source} has {len(loose)} recording(s) but no labels: sort them into a folder a class, list them in a "
+            "labels.csv of path and label, put annotation tables beside them, or, if all are of one class, add a "
+            f"folder named {BACKGROUND} or --background with field recordings."
         )
     if loose:
         warn(f"{len(loose)} recording(s) are in no class folder and are left out ({some(loose)}).")

@@ -6,16 +6,18 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias, Union
 
+from wildear.annotations.event import joined
 from wildear.annotations.formats import beans, praat
 from wildear.annotations.sheet import LabelChoice
-from wildear.errors import WildearError
-from wildear.recognition.labels import checks
+from wildear.annotations.tables import tables_in
+from wildear.errors import WildearError, warn
+from wildear.recognition.labels import checks, folders
 from wildear.recognition.labels.annotated import from_lone_table, from_manifest
 from wildear.recognition.labels.clip_tables import clip_sheet, frame_sheet, read_clips
-from wildear.recognition.labels.explored import explored_clips, is_explored
-from wildear.recognition.labels.folders import manifests_in, read_folder, read_recordings
+from wildear.recognition.labels.explored import explored_clips, is_explored, is_store
 from wildear.recognition.labels.records import BACKGROUND, Annotated, Clip, Labels, Split
-from wildear.recognition.labels.splits import split_named
+from wildear.recognition.labels.results import mention_scores, unedited_results
+from wildear.recognition.labels.splits import split_named, splits_of_inputs
 from wildear.recognition.labels.wording import some
 from wildear.recordings.suffixes import AUDIO
 
@@ -26,12 +28,24 @@ _One: TypeAlias = Union[str, os.PathLike[str], "pd.DataFrame"]
 Source: TypeAlias = _One | Sequence[_One]
 
 
-def read_labels(source: Source, *, label_column: str | None = None, selections: bool = False) -> Labels:
+def read_labels(
+    source: Source, *, label_column: str | None = None, selections: bool = False, one_class: bool = False
+) -> Labels:
     """Read and check labels: class folders, lists of clips, BEANS manifests, or recordings with annotation tables.
 
     With `selections`, annotated calls come as clips, and their recordings are kept for the background beside them.
+    With `one_class`, a single folder of recordings without labels is a class of that folder's name.
     """
-    labels = _gather(source, LabelChoice(label_column, strict=True), tables_only=False)
+    paths, frames = _sources(source)
+    if (
+        not (selections or frames)
+        and len(paths) >= (1 if one_class else 2)
+        and all(map(folders.is_class_folder, paths))
+    ):
+        labels = folders.read_class_folders(paths)
+    else:
+        labels = _gather(paths, frames, LabelChoice(label_column, strict=True), tables_only=False)
+    mention_scores(labels.recordings)
     if labels.clips and labels.recordings and not selections:
         raise WildearError(
             f"The labels mix {len(labels.clips)} clip(s) with {len(labels.recordings)} annotated recording(s): "
@@ -44,32 +58,43 @@ def read_labels(source: Source, *, label_column: str | None = None, selections: 
     clips = [*labels.clips, *_calls(labels.recordings)] if selections else labels.clips
     if selections and not clips:
         raise WildearError(f"The tables of {some(each.path for each in labels.recordings)} are empty: mark the calls.")
-    return Labels(clips, list(map(_without_background, labels.recordings)))
+    return Labels(clips, list(map(_without_background, labels.recordings)), labels.unreadable)
 
 
 def read_selections(source: Source, *, label_column: str | None = None) -> list[Clip]:
     """The annotated calls, each with its table's columns, for a model to label. They need no labels of their own."""
-    labels = checks.fit_to_recordings(_gather(source, LabelChoice(label_column), tables_only=True))
+    labels = _gather(*_sources(source), LabelChoice(label_column), tables_only=True)
+    labels = checks.fit_to_recordings(labels, keep_unreadable=True)  # so that their rows say why they have no label
     return [*labels.clips, *_calls(labels.recordings)]
 
 
-def _gather(source: Source, choice: LabelChoice, *, tables_only: bool) -> Labels:
+def _sources(source: Source) -> tuple[list[Path], list["pd.DataFrame"]]:
     sources = list(source) if isinstance(source, Sequence) and not isinstance(source, str) else [source]
     named = [each for each in sources if isinstance(each, str | os.PathLike)]
     paths = list(dict.fromkeys(Path(os.path.abspath(each)) for each in named))  # noqa: PTH100 (links keep their names)
     if missing := [path for path in paths if not path.exists()]:
         raise WildearError(f"{some(missing)} does not exist: check the path.")
+    frames = [each for each in sources if not isinstance(each, str | os.PathLike)]
+    if odd := [each for each in frames if not hasattr(each, "itertuples")]:
+        raise WildearError(f"Labels cannot be read from a {type(odd[0]).__name__}: give paths or a data frame.")
+    return paths, frames
+
+
+def _gather(paths: list[Path], frames: list["pd.DataFrame"], choice: LabelChoice, *, tables_only: bool) -> Labels:
+    splits = {paths[0]: split_named(paths[0].name)} if frames and len(paths) == 1 else splits_of_inputs(paths)
     audio = {path: None for path in paths if path.suffix.lower() in AUDIO and path.is_file()}
-    parts = [read_recordings(list(audio), choice)]
-    for path in (path for path in paths if path not in audio):
-        # Of `train` and `test` given together, the second is held out. One folder alone is whatever it is used for.
-        split = split_named(path.name) if len(sources) > 1 else None
-        parts += [_in_split(part, split) for part in _read_path(path, choice, tables_only)]
-    for frame in sources:
-        if not isinstance(frame, str | os.PathLike):
-            if not hasattr(frame, "itertuples"):
-                raise WildearError(f"Labels cannot be read from a {type(frame).__name__}: give paths or a data frame.")
-            parts.append(Labels(read_clips(frame_sheet(frame), choice)))
+    beside = folders.read_recordings(list(audio), choice, keep_results=tables_only).recordings
+    parts = [_in_split(Labels(recordings=[each]), splits[each.path]) for each in beside]
+    rest = [path for path in paths if path not in audio]
+    plain = [path for path in rest if len(rest) > 1 and _is_plain_folder(path, tables_only)]
+    with_tables = [path for path in plain if not folders.has_recordings(path) and tables_in(path)]
+    if with_tables and (with_audio := [path for path in plain if path not in with_tables]):
+        for each in folders.read_apart(with_audio, with_tables, choice, tables_only=tables_only).recordings:
+            split = next(splits[path] for path in with_audio if each.path.is_relative_to(path))
+            parts.append(_in_split(Labels(recordings=[each]), split))
+        rest = [path for path in rest if path not in plain]
+    parts += [_in_split(part, splits[path]) for path in rest for part in _read_path(path, choice, tables_only)]
+    parts += [Labels(read_clips(frame_sheet(frame), choice)) for frame in frames]
     labels = Labels([clip for part in parts for clip in part.clips], _merged(parts))
     if not labels.clips and not labels.recordings:
         raise WildearError(
@@ -79,17 +104,27 @@ def _gather(source: Source, choice: LabelChoice, *, tables_only: bool) -> Labels
     return labels
 
 
+def _is_plain_folder(path: Path, tables_only: bool) -> bool:
+    """One that is read for its recordings and annotation tables."""
+    if not path.is_dir() or (not tables_only and is_explored(path)):
+        return False
+    return not folders.manifests_in(path, keep_results=tables_only)
+
+
 def _read_path(path: Path, choice: LabelChoice, tables_only: bool) -> Iterator[Labels]:
     if not path.is_dir():
         yield _read_file(path, choice)
     elif not tables_only and is_explored(path):
+        tables = [] if is_store(path) else tables_in(path)
+        if unread := sorted(set(tables) - unedited_results(tables)):
+            warn(f"The verdicts in {path} are used, and not its tables ({some(unread)}): name those to use them.")
         yield Labels(explored_clips(path))
-    elif manifests := manifests_in(path):
+    elif manifests := folders.manifests_in(path, keep_results=tables_only):
         for manifest in manifests:
             split = None if manifest.parent == path else split_named(manifest.parent.name)
             yield _in_split(_read_file(manifest, choice), split)
     else:
-        yield read_folder(path, choice, tables_only=tables_only)
+        yield folders.read_folder(path, choice, tables_only=tables_only)
 
 
 def _read_file(path: Path, choice: LabelChoice) -> Labels:
@@ -113,11 +148,11 @@ def _in_split(labels: Labels, split: Split | None) -> Labels:
 
 def _merged(parts: list[Labels]) -> list[Annotated]:
     """One record a recording, or one table's calls would be another's background."""
-    merged: dict[tuple[Path, Split | None], Annotated] = {}
+    merged: dict[tuple[Path, Split], Annotated] = {}
     for each in (each for part in parts for each in part.recordings):
-        key = Path(os.path.normpath(each.path)), each.split
+        key = Path(os.path.normpath(each.path)), each.split or "train"
         if (other := merged.setdefault(key, each)) is not each:
-            events = sorted(dict.fromkeys([*other.events, *each.events]), key=lambda event: event.start)
+            events = sorted(joined(other.events, each.events), key=lambda event: event.start)
             merged[key] = replace(other, events=tuple(events), unknown=tuple(sorted({*other.unknown, *each.unknown})))
     return list(merged.values())
 

@@ -56,6 +56,8 @@ class Labels:
 
     clips: list[Clip] = field(default_factory=list)
     recordings: list[Annotated] = field(default_factory=list)
+    unreadable: int = 0
+    """How many recordings were left out because they cannot be opened."""
 
     @property
     def classes(self) -> list[str]:

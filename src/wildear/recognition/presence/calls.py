@@ -10,9 +10,8 @@ from wildear.recognition.labels import BACKGROUND
 from wildear.recognition.presence.health import Health
 from wildear.recognition.presence.pieces import SECOND, find_pieces, microseconds
 from wildear.recognition.presence.run import Flags, Integers, Run
-from wildear.recognition.verdicts import Verdict
+from wildear.recognition.verdicts import REJECTED_SHARE, Verdict
 
-REJECTED_SHARE = 0.75  # of a detection that must lie in a rejected clip; the rest of a longer one is still unheard
 CHANNEL_SLACK = SECOND // 50  # sound's way from one microphone to the next
 CLOCK_SLACK = SECOND  # start times are whole seconds
 

@@ -3,7 +3,6 @@
 Each worker adds lines to a file of its own as it goes, and the end of a run gathers them into one.
 """
 
-import hashlib
 import json
 import os
 import threading
@@ -14,10 +13,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from wildear import files
-from wildear.errors import WildearError
 
 FORMAT_VERSION = 1
-GATHERED, WRITTEN = "0.jsonl", "tables.sha256"
+GATHERED = "0.jsonl"
 
 
 class Entry(NamedTuple):
@@ -32,7 +30,7 @@ class Journal:
 
     @property
     def folder(self) -> Path:
-        return self.table.with_name(f".{self.table.name}.wildear")
+        return self.table.with_name(f".{self.table.name}.progress")
 
     def read(self) -> dict[str, Entry]:
         entries = {}
@@ -56,24 +54,6 @@ class Journal:
             if file.name != GATHERED:
                 file.unlink()
 
-    def check_table(self) -> None:
-        """Stop if the table is not just as wildear wrote it: it may hold a person's corrections."""
-        written = self.folder / WRITTEN
-        if self.table.exists() and not (written.is_file() and _digest(self.table) in written.read_text("utf-8")):
-            raise WildearError(
-                f"{self.table} was not written by wildear, or has been edited: choose another name, or add --overwrite."
-            )
-
-    def publish(self, draft: Path) -> None:
-        """The old table stays known too, in case the run ends before the new one is in its place."""
-        known = [_digest(path) for path in (self.table, draft) if path.exists()]
-        files.write_text(self.folder / WRITTEN, "\n".join(known))
-
 
 def _line(entry: Entry) -> str:
     return json.dumps([FORMAT_VERSION, *entry]) + "\n"
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -3,11 +3,14 @@
 import os
 from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
+from wildear.annotations import write_csv
+from wildear.annotations.written import Written
 from wildear.cores import count_workers, single_threaded_blas
 from wildear.dsp.arrays import as_audio
 from wildear.errors import WildearError, warn
@@ -19,6 +22,7 @@ from wildear.recordings.find import Inputs, as_paths
 from wildear.recordings.timeline import check_time_expansion
 from wildear.survey.outputs import find_originals, make_folder
 from wildear.survey.runner import run_tasks
+from wildear.workflows.arguments import are_samples
 from wildear.workflows.classify.journal import Journal
 from wildear.workflows.classify.table import (
     RESULTS,
@@ -27,7 +31,6 @@ from wildear.workflows.classify.table import (
     check_place,
     check_same_survey,
     columns_of,
-    write_table,
 )
 from wildear.workflows.classify.task import ClassifyTask, answer
 from wildear.workflows.clips import Job, Place, by_recording, place_of, short_names
@@ -36,6 +39,8 @@ from wildear.workflows.recognisers import Recogniser, as_recogniser
 
 if TYPE_CHECKING:
     import pandas as pd
+
+COMMAND = "classify"
 
 
 @dataclass(frozen=True)
@@ -66,7 +71,7 @@ def classify(
     import pandas as pd
 
     recogniser, job = as_recogniser(model), Job(time_expansion, workers, cluster)
-    if rate is not None or getattr(getattr(inputs, "dtype", None), "kind", "O") in "fiu":
+    if are_samples(inputs, rate):
         if rate is None or output or selections:
             raise WildearError("Samples need their rate, such as rate=48000, and take neither output nor selections.")
         rows = [_of_samples(recogniser, inputs, rate, job)]
@@ -92,8 +97,7 @@ def classify_rows(
     positions, fingerprint = by_recording(places), scorer.model.fingerprint
     journal = Journal(table.absolute()) if table else None
     if journal:
-        if not overwrite:
-            journal.check_table()
+        Written(journal.table, COMMAND).check(overwrite=overwrite)
         make_folder(journal.folder)
     with sweeping([journal.folder]) if journal else nullcontext():
         earlier = journal.read() if journal else {}
@@ -118,7 +122,8 @@ def classify_rows(
                 results = [*(entry.answers[number] if entry else [None] * 3), outcome.problem]
                 rows[index].update(zip(RESULTS, results, strict=True))
         if journal and entries:
-            write_table(journal, rows, columns_of(rows))
+            write = partial(write_csv, rows=rows, columns=columns_of(rows))
+            Written(journal.table, COMMAND).write(write, overwrite=overwrite)
             journal.gather(entries)
     return Labelled(rows, columns_of(rows), recordings)
 

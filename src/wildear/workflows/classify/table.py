@@ -6,11 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from wildear.annotations.spreadsheet import write_csv
 from wildear.errors import WildearError
-from wildear.files import atomic
 from wildear.recognition.labels.records import Clip
-from wildear.workflows.classify.journal import Entry, Journal
+from wildear.workflows.classify.journal import Entry
 from wildear.workflows.classify.task import ClassifyTask
 
 Row = dict[str, Any]
@@ -52,9 +50,3 @@ def check_same_survey(table: Path, tasks: Sequence[ClassifyTask], earlier: dict[
             return
     if earlier and table.exists():
         raise WildearError(f"{table} holds the results of other recordings: choose another name, or add --overwrite.")
-
-
-def write_table(journal: Journal, rows: Sequence[Row], columns: Sequence[str]) -> None:
-    with atomic(journal.table) as draft:
-        write_csv(draft, rows, columns=columns)
-        journal.publish(draft)

@@ -7,9 +7,11 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 
 from wildear.annotations import SequenceFile, write_csv, write_raven_sequence
+from wildear.annotations.written import ForeignTableError, is_foreign, remove_unedited, write_guarded
 from wildear.errors import WildearError, warn
 from wildear.recognition.detection.record import Analysed, read_recording, read_timed
 from wildear.recognition.detection.results import (
+    COMBINED_TABLE,
     DETECTION_COLUMNS,
     RECORDING_COLUMNS,
     TOP_COLUMNS,
@@ -20,13 +22,12 @@ from wildear.recognition.detection.results import (
 )
 from wildear.recognition.labels.wording import some
 from wildear.workflows.detect.sources import Source
-from wildear.workflows.detect.tables import ForeignTableError, digest_of, remove_unedited, write_guarded
 
 DETECTIONS, RECORDINGS, TOP_SCORES, COMBINED = RUN_TABLES = (
     "detections.csv",
     "recordings.csv",
     "top-scores.csv",
-    "all-recordings.selections.txt",
+    COMBINED_TABLE,
 )
 
 
@@ -48,7 +49,7 @@ def claim(
     # Without a manifest, what the tables hold decides whether they are ours, once they can be compared.
     if not overwrite and (before or not held):
         for name in RUN_TABLES:
-            if digest_of(folder / name) not in (None, *results.tables.get(name, ())):
+            if is_foreign(folder / name, results.tables.get(name, ())):
                 raise ForeignTableError(folder / name)
 
     present = {results.file_of(each.named.path): each for each in sources}

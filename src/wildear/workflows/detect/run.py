@@ -9,16 +9,19 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
-from wildear.encoding.store import MANIFEST_FILE, VECTORS_FOLDER, Store
+from wildear.encoding.store import Store
 from wildear.errors import WildearError, warn
 from wildear.files import sweeping
 from wildear.recognition.detection.detector import Detector
 from wildear.recognition.detection.results import DETECTION_COLUMNS, RECORDS_FOLDER, Detections, RunSettings, as_frame
 from wildear.recognition.detection.scanner import Scanner, chosen_thresholds
+from wildear.recognition.labels import BACKGROUND
+from wildear.recognition.labels.explored import is_store
 from wildear.recordings.find import Inputs, as_paths
 from wildear.recordings.timeline import check_time_expansion
 from wildear.survey.outputs import find_originals, make_folder
 from wildear.survey.runner import run_tasks
+from wildear.workflows.arguments import are_samples
 from wildear.workflows.detect.events import Species, find_events, wanted_classes
 from wildear.workflows.detect.folder import claim, write_run_tables
 from wildear.workflows.detect.sources import SoundSource, Source, StoreSource
@@ -69,9 +72,10 @@ def detect(
     """
     loaded = as_recogniser(model)
     choices = Choices(threshold=threshold, species=species, hop=hop, windows=windows, time_expansion=time_expansion)
-    if rate is not None or hasattr(inputs, "ndim"):
+    if are_samples(inputs, rate):
         if output is not None:
             raise WildearError("Samples have no name to write tables under: leave out the output, or give files.")
+        _mention_no_background(loaded)
         events = find_events(loaded, inputs, rate, **vars(choices), workers=workers)
         found = (vars(each) | {"channel": (each.channel or 0) + 1, "zone": "unknown"} for each in events)
         return as_frame(found, DETECTION_COLUMNS)
@@ -105,12 +109,13 @@ def detect_rows(
         raise WildearError(f"There is no format {format!r}: choose {', '.join(SUFFIXES)}.")
     check_time_expansion(choices.time_expansion)
     paths = [inputs.folder] if isinstance(inputs, Store) else as_paths(inputs)
-    stores = [path for path in paths if (path / MANIFEST_FILE).is_file() and (path / VECTORS_FOLDER).is_dir()]
+    stores = [path for path in paths if is_store(path)]
     if stores and len(paths) > 1:
         raise WildearError(f"{stores[0]} is a store: give it alone.")
     settings, sources, roots = (
         _of_store(model, Store.open(stores[0]), choices) if stores else _of_sound(model, paths, folder, choices)
     )
+    _mention_no_background(model)
 
     make_folder(folder)
     relatives = [each.named.path for each in sources]
@@ -131,6 +136,14 @@ def detect_rows(
         {"path": path, "status": outcome.status, "problem": outcome.problem, "detections": counts.get(path)}
         for path, outcome in zip(relatives, outcomes, strict=True)
     ]
+
+
+def _mention_no_background(model: Recogniser) -> None:
+    if not model.classifier.head.multi_label and BACKGROUND not in model.classes:
+        warn(
+            "The model has never heard background, so it takes every sound for one of its classes: "
+            f"train it again with a class named {BACKGROUND}, or with --background FOLDER."
+        )
 
 
 Plan = tuple[RunSettings, Sequence[Source], list[Path]]
@@ -155,7 +168,7 @@ def _of_sound(model: Recogniser, paths: list[Path], folder: Path, choices: Choic
 def _of_store(model: Recogniser, store: Store, choices: Choices) -> Plan:
     window, hop = store.settings.window, store.settings.hop
     if window is None or hop is None:
-        raise WildearError(f"{store.folder} holds annotated calls: use `wildear classify`, or give the recordings.")
+        raise WildearError(f"{store.folder} holds annotated calls, and no windows: give the recordings.")
     if choices.hop not in (None, hop) or choices.time_expansion is not None:
         raise WildearError("A store's hop and time expansion were fixed when it was embedded: leave those options out.")
     if not store.recordings:

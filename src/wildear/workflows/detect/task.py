@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from wildear.annotations.written import digest_of, remove_unedited, write_guarded
 from wildear.errors import WildearError
 from wildear.recognition.detection.found import as_events
 from wildear.recognition.detection.record import Analysed, Timed, read_recording, write_record
 from wildear.recognition.detection.results import Detections
 from wildear.survey.outputs import Stamp
 from wildear.workflows.detect.sources import Source
-from wildear.workflows.detect.tables import digest_of, remove_unedited, write_guarded, write_table
+from wildear.workflows.detect.tables import write_table
 
 
 @dataclass

@@ -56,7 +56,7 @@ def evaluate(
         _check_known([call.label for each in recordings for call in each.events], loaded)
         result = evaluate_events(loaded, recordings, group_by, job)
     report_problems(result.problems)
-    summary = result.summary | {"trained_on": heard, "unreadable": len(result.problems)}
+    summary = result.summary | {"trained_on": heard, "unreadable": len(result.problems) + read.unreadable}
     result = replace(result, summary=summary, page=page)
     if page:
         write_page(page, result, loaded.model.name, time_expansion)

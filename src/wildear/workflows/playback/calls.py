@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path, PurePosixPath
 
-from wildear.annotations.event import Event
+from wildear.annotations.event import Event, joined
 from wildear.annotations.matching import Recordings, events_by_recording
 from wildear.annotations.tables import read_events, tables_in
 from wildear.errors import WildearError, warn
@@ -32,7 +32,7 @@ def find_tables(paths: Sequence[Path]) -> list[Path]:
     tables = [table for path in paths for table in (tables_in(path) if path.is_dir() else [path])]
     if not tables:
         places = ", ".join(map(str, paths)) or "an empty list"
-        raise WildearError(f"There is no Raven or Audacity table in {places}: give a table, or a folder that has some.")
+        raise WildearError(f"There is no annotation table in {places}: give a table, or a folder that has some.")
     return tables
 
 
@@ -43,7 +43,7 @@ def read_calls(tables: Sequence[Path], found: Sequence[Found], *, label_column: 
     for table in dict.fromkeys(tables):
         if not _is_empty(table):
             for path, more in events_by_recording(table, recordings, label_column=label_column).items():
-                events[path] += more
+                events[path] = joined(events[path], more)
     annotated = [each for each in found if events[each.path]]
     if not annotated:
         raise WildearError(f"{tables[0]} has no selections: mark the calls, and save the table again.")

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,28 +12,28 @@ from wildear.cores import count_workers, single_threaded_blas
 from wildear.encoding.band import suggested_speed
 from wildear.encoding.encoder import Encoder
 from wildear.encoding.views import View
-from wildear.errors import WildearError, warn
+from wildear.errors import warn
 from wildear.recognition.detection import material
 from wildear.recognition.detection.detector import Detector
-from wildear.recognition.detection.excerpts import Excerpt, cut_excerpts, sample_excerpts
+from wildear.recognition.detection.excerpts import cut_excerpts, sample_excerpts
 from wildear.recognition.detection.fitting import fit_detector
-from wildear.recognition.labels import Annotated, Clip, Labels
+from wildear.recognition.labels import Annotated, Labels
 from wildear.recognition.labels.wording import some
-from wildear.recordings.find import Inputs
-from wildear.recordings.reader import open_recording
-from wildear.recordings.timeline import check_time_expansion, read_timeline
-from wildear.workflows.train.field import field_recordings
+from wildear.recordings.timeline import check_time_expansion
+from wildear.workflows.clips import Job
+from wildear.workflows.train.field import field_excerpts
+from wildear.workflows.train.lengths import length_of
 
 MOST_SAMPLES = 96_000_000  # at the encoder's rate: 100 minutes at 16 kHz
 FIELD_SHARE = 0.3
-EXCERPT_WINDOWS, FIELD_WINDOWS = 7, 3
+EXCERPT_WINDOWS = 7
 
 
 def train_detector(
     labels: Labels,
     encoder: Encoder,
     *,
-    background: Inputs | None = None,
+    background: Sequence[Path] = (),
     group_by: str | None = None,
     slow: float | None = None,
     speed_up: float | None = None,
@@ -42,13 +43,14 @@ def train_detector(
 ) -> Detector:
     """Learn from `labels.recordings`. The result is not saved yet, and its `training` says how good it is.
 
-    Sound outside the encoder's band is slowed or sped up, unless `slow` or `speed_up` is given.
+    Sound outside the encoder's band is slowed or sped up, unless `slow` or `speed_up` is given. `background` lists
+    field recordings.
     """
     check_time_expansion(time_expansion)
     threads, view = count_workers(workers), View.of(slow=slow, speed_up=speed_up, denoise=denoise)
     recordings = material.trainable(labels.recordings)
     groups = material.grouped(recordings, group_by)
-    durations, expansions = zip(*(_measured(each, time_expansion) for each in recordings), strict=True)
+    durations, expansions = zip(*(length_of(each.path, time_expansion) for each in recordings), strict=True)
     if slow is None and speed_up is None:
         events = {each.path: each.events for each in recordings if each.events}
         view = View(suggested_speed(encoder, list(events), events=events, time_expansion=time_expansion), denoise)
@@ -64,7 +66,8 @@ def train_detector(
     if groups.unit == material.STRETCH:
         excerpts = material.in_stretches(excerpts)
     room = MOST_SAMPLES / encoder.rate * view.speed
-    field = [] if background is None else _field(background, labels, window, FIELD_SHARE * room, time_expansion)
+    job = Job(time_expansion, workers)
+    field = field_excerpts(background, window, FIELD_SHARE * room, group_by, job) if background else []
     counts = Counter(call.label for each in recordings for call in each.events)
     material.check_background([*excerpts, *field], list(counts))
     chosen = sample_excerpts(excerpts, room - sum(each.seconds for each in field))
@@ -121,39 +124,3 @@ def _excerpt_windows(recordings: Sequence[Annotated], windows: Sequence[float], 
     starts, lengths = np.array([(call.start / window, call.duration / window) for call, window in calls]).T
     usual = np.ptp(starts) / (2 * material.FOLDS) if unit == material.STRETCH else EXCERPT_WINDOWS
     return int(np.clip(4 * np.quantile(lengths, 0.95), np.clip(usual, 1, EXCERPT_WINDOWS), 10 * EXCERPT_WINDOWS))
-
-
-def _measured(recording: Annotated, time_expansion: float | None) -> tuple[float, float]:
-    opened = open_recording(recording.path, quiet=True)
-    return opened.duration, read_timeline(opened, time_expansion=time_expansion).time_expansion or 1.0
-
-
-def _field(
-    folder: Inputs, labels: Labels, window: float, seconds: float, time_expansion: float | None
-) -> list[Excerpt]:
-    """Short excerpts from across the sites and hours of unlabelled recordings."""
-    paths = field_recordings(folder, [Clip(each.path, "") for each in labels.recordings])
-    room = max(int(seconds / (FIELD_WINDOWS * window)), 1)
-    excerpts: list[Excerpt] = []
-    problems = []
-    for group, path in enumerate(paths):
-        try:
-            measured = _measured(Annotated(path), time_expansion)
-            own = list(cut_excerpts(Annotated(path), *measured, -1 - group, window=window, windows=FIELD_WINDOWS))
-            excerpts += _evenly(own, max(room // len(paths), 1))
-        except WildearError as error:
-            problems.append(str(error))
-    if not excerpts:
-        raise WildearError(problems[0])
-    if problems:
-        warn(f"{len(problems)} background recording(s) cannot be read and are left out. {problems[0]}")
-    if len({each.group for each in excerpts}) == 1:  # its stretches are then held out from each other
-        excerpts = [
-            replace(each, group=-1 - index * material.FOLDS // len(excerpts)) for index, each in enumerate(excerpts)
-        ]
-    return [replace(each, is_field=True) for each in _evenly(excerpts, room)]
-
-
-def _evenly(excerpts: Sequence[Excerpt], most: int) -> list[Excerpt]:
-    count = min(len(excerpts), most)
-    return [excerpts[(2 * index + 1) * len(excerpts) // (2 * count)] for index in range(count)]

@@ -1,16 +1,47 @@
 """Which clips a classifier learns from, and whether they are enough."""
 
+import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
 from wildear.errors import WildearError, warn
-from wildear.recognition.groups import RECORDING, measurable, number
-from wildear.recognition.labels.records import BACKGROUND, Clip
+from wildear.recognition.groups import RECORDING, marks_of, measurable, number
+from wildear.recognition.labels.records import BACKGROUND, Annotated, Clip, Labels
 from wildear.recognition.labels.wording import some
 from wildear.recognition.validation import Validation
+
+Example = TypeVar("Example", Clip, Annotated)
+
+
+def without_test_copies(labels: Labels) -> Labels:
+    """A copy of test sound, under whatever name, is marked `test` too."""
+    examples: list[Clip | Annotated] = [*labels.clips, *labels.recordings]
+    if all(each.split != "test" for each in examples):
+        return labels
+    marks = marks_of(each.path for each in examples)
+    tested = defaultdict(list)
+    for each in examples:
+        if each.split == "test":
+            tested[marks[each.path]].append(_span(each))
+    copies: list[Path] = []
+
+    def marked(example: Example) -> Example:
+        start, end = _span(example)
+        if example.split == "test" or not any(a < end and start < b for a, b in tested.get(marks[example.path], ())):
+            return example
+        copies.append(example.path)
+        return replace(example, split="test")
+
+    labels = replace(labels, clips=list(map(marked, labels.clips)), recordings=list(map(marked, labels.recordings)))
+    if copies:
+        warn(f"{len(set(copies))} recording(s) are copies of ones marked test, and are left out ({some(copies)}).")
+    return labels
 
 
 def training_clips(clips: Sequence[Clip]) -> list[Clip]:
@@ -53,6 +84,12 @@ def report_unmeasured(labels: Sequence[str], unit: str, plan: Validation) -> lis
             f"they are learned but cannot be checked, so add examples from another {unit}{finer}."
         )
     return names
+
+
+def _span(example: Clip | Annotated) -> tuple[float, float]:
+    if isinstance(example, Annotated):
+        return 0.0, math.inf
+    return example.start, math.inf if example.end is None else example.end
 
 
 def _natural(name: str) -> list[str | int]:

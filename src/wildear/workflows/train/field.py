@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +11,10 @@ import numpy as np
 from wildear.encoding.encoder import Encoder
 from wildear.errors import WildearError, warn
 from wildear.recognition.classifier import Classifier
+from wildear.recognition.detection.excerpts import Excerpt, cut_excerpts
+from wildear.recognition.detection.material import FOLDS
 from wildear.recognition.groups import RECORDING, group_examples, number, spread_sample, start_of
-from wildear.recognition.labels.records import BACKGROUND, Clip
+from wildear.recognition.labels.records import BACKGROUND, Annotated, Clip, Labels
 from wildear.recordings.find import Inputs
 from wildear.recordings.identity import content_digest
 from wildear.survey.outputs import find_originals
@@ -24,6 +26,7 @@ MOST_NEGATIVES = 1200
 MOST_HELD_OUT = 1200  # windows: an hour, for the usual one
 HELD_OUT_EVERY = 4
 MOST_LISTED = 5
+EXCERPT_WINDOWS = 3
 
 
 @dataclass(frozen=True)
@@ -32,17 +35,18 @@ class Field:
     held_out: list[Clip]
 
 
-def field_recordings(inputs: Inputs, labelled: Sequence[Clip]) -> list[Path]:
+def field_recordings(inputs: Inputs, labels: Labels) -> list[Path]:
     """Taken from the folders in turn, which usually are sites, and within one from the hours of the day in turn."""
-    known = {_digest(path) for path in {clip.path for clip in labelled}} - {None}
+    labelled = {clip.path for clip in labels.clips} | {each.path for each in labels.recordings}
+    known = set(map(_digest, labelled)) - {None}
     found = [each.path for each in find_originals(inputs)]
     sites = number(path.parent for path in found)
     # Reading every header of a season would take longer than training.
     paths = [found[index] for index in spread_sample(sites, np.arange(len(found)), 10 * MOST_RECORDINGS)]
     if not (others := [path for path in paths if _digest(path) not in known]):
-        raise WildearError("Every --background recording also holds labelled clips: give others from the same sites.")
+        raise WildearError("Every --background recording is also labelled: give others from the same sites.")
     if len(others) < len(paths):
-        warn(f"{len(paths) - len(others)} recording(s) hold labelled clips, and so are not taken as background.")
+        warn(f"{len(paths) - len(others)} recording(s) are labelled, and so are not taken as background.")
     hours = number(time and time.hour for time in map(start_of, others))
     return [others[index] for index in spread_sample(number(path.parent for path in others), hours, MOST_RECORDINGS)]
 
@@ -54,8 +58,7 @@ def field_grouping(group_by: str | None) -> str | None:
 
 def sample_field(paths: Sequence[Path], clips: Sequence[Clip], window: float, group_by: str | None, job: Job) -> Field:
     """Every fourth day, or recording, is held out. Days with labelled examples never are."""
-    if not (lengths := measure(paths, job)):
-        raise WildearError("None of the --background recordings can be read: give others.")
+    lengths = _lengths(paths, job)
     whole = [Clip(path, BACKGROUND) for path in lengths]
     numbers = group_examples([*whole, *clips], field_grouping(group_by)).numbers
     own, labelled = numbers[: len(whole)], numbers[len(whole) :]
@@ -64,6 +67,25 @@ def sample_field(paths: Sequence[Path], clips: Sequence[Clip], window: float, gr
     is_held = np.isin(own, spare[len(spare) % HELD_OUT_EVERY // 2 :: HELD_OUT_EVERY]) & (len(set(own)) > 2)
     held, kept = ({each.path: lengths[each.path] for each in np.array(whole)[mask]} for mask in (is_held, ~is_held))
     return Field(_windows(kept, window, MOST_NEGATIVES), _windows(held, window, MOST_HELD_OUT))
+
+
+def field_excerpts(
+    paths: Sequence[Path], window: float, seconds: float, group_by: str | None, job: Job
+) -> list[Excerpt]:
+    """For a detector: about `seconds` in short excerpts, in groups that are days, or else recordings or stretches."""
+    lengths = _lengths(paths, job)
+    recordings = list(map(Annotated, lengths))
+    groups = group_examples(recordings, field_grouping(group_by)).numbers
+    if not groups.any():
+        groups = group_examples(recordings, RECORDING).numbers
+    room = max(int(seconds / (EXCERPT_WINDOWS * window)), 1)
+    excerpts: list[Excerpt] = []
+    for each, group in zip(recordings, groups.tolist(), strict=True):
+        own = list(cut_excerpts(each, *lengths[each.path], -1 - group, window=window, windows=EXCERPT_WINDOWS))
+        excerpts += _evenly(own, max(room // len(recordings), 1))
+    if not groups.any():
+        excerpts = [replace(each, group=-1 - index * FOLDS // len(excerpts)) for index, each in enumerate(excerpts)]
+    return [replace(each, is_field=True) for each in _evenly(excerpts, room)]
 
 
 def false_alarms(model: Classifier, encoder: Encoder, windows: Sequence[Clip], job: Job) -> dict[str, Any] | None:
@@ -89,6 +111,17 @@ def false_alarms(model: Classifier, encoder: Encoder, windows: Sequence[Clip], j
             for clip in (windows[heard.clips[row]] for row in np.argsort(-strongest)[: min(count, MOST_LISTED)])
         ],
     }
+
+
+def _lengths(paths: Sequence[Path], job: Job) -> dict[Path, tuple[float, float]]:
+    if not (lengths := measure(paths, job)):
+        raise WildearError("None of the --background recordings can be read: give others.")
+    return lengths
+
+
+def _evenly(excerpts: Sequence[Excerpt], most: int) -> list[Excerpt]:
+    count = min(len(excerpts), most)
+    return [excerpts[(2 * index + 1) * len(excerpts) // (2 * count)] for index in range(count)]
 
 
 def _windows(lengths: dict[Path, tuple[float, float]], window: float, most: int) -> list[Clip]:

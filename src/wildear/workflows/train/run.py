@@ -14,19 +14,19 @@ from wildear.learning.transfer.tuning import Rates
 from wildear.models.catalogue import DEFAULT
 from wildear.recognition.classifier import Classifier
 from wildear.recognition.detection.detector import Detector
-from wildear.recognition.groups import HEARD, marks_of
-from wildear.recognition.labels import Labels, Source, read_labels
-from wildear.recordings.find import Inputs, as_paths
+from wildear.recognition.labels import Source, read_labels
+from wildear.recordings.find import Inputs
 from wildear.recordings.timeline import check_time_expansion
-from wildear.survey.outputs import find_originals, make_folder
+from wildear.survey.outputs import make_folder
 from wildear.workflows.clips import Job
 from wildear.workflows.encoders import as_encoder
 from wildear.workflows.loading import Model
 from wildear.workflows.recognisers import Recogniser, load_model
 from wildear.workflows.train.classifier import Choices, train_classifier
+from wildear.workflows.train.examples import without_test_copies
 from wildear.workflows.train.field import field_recordings
 from wildear.workflows.train.fine_tune.choices import Request, check_options, tunable, tuning_of
-from wildear.workflows.train.folder import claim, origin_of, run_fingerprint
+from wildear.workflows.train.folder import check_probe_folder, claim, origin_of, run_fingerprint, with_sources
 from wildear.workflows.train.views import check_view, fixed_views
 
 
@@ -86,7 +86,8 @@ def train(
         as_encoder(encoder, device=device),
     )
     tuning = tuning_of(fine_tune, epochs=epochs, learning_rates=learning_rates, mixup=mixup, spec_augment=spec_augment)
-    read = read_labels(labels, label_column=label_column, selections=selections)
+    read = read_labels(labels, label_column=label_column, selections=selections, one_class=background is not None)
+    read = without_test_copies(read)
     if not read.clips and not tuning and (views or window or cluster):
         raise WildearError("--views, --window and --cluster apply to classifiers, and these labels make a detector.")
     if read.clips and fixed and views in (None, "auto") and 1 not in (slow, speed_up):
@@ -97,8 +98,7 @@ def train(
 
         request = Request(tuning, fixed[0] if fixed else None, window, group_by, selections, time_expansion)
         return fine_tune_into(into, labels, read, start, request, device=device, overwrite=overwrite, workers=workers)
-    field = None if background is None else as_paths(background)
-    recordings = () if field is None else _field_recordings(field, read)
+    recordings = () if background is None else tuple(field_recordings(background, read))
 
     def trained() -> Classifier | Detector:
         if read.clips:
@@ -109,7 +109,7 @@ def train(
         return train_detector(
             read,
             loaded,
-            background=field,
+            background=recordings,
             group_by=group_by,
             slow=slow,
             speed_up=speed_up,
@@ -120,14 +120,15 @@ def train(
 
     def finished(**marks: str) -> Classifier | Detector:
         model = trained()
-        used = (each.path for each in read.clips or read.recordings if each.split != "test")
-        heard = {HEARD: " ".join(sorted(set(marks_of(used).values())))}
         name = model.name if output is None else Path(output).resolve().name
-        return replace(model, name=name, terms=model.terms or loaded.terms, training=model.training | marks | heard)
+        return replace(
+            model, name=name, terms=model.terms or loaded.terms, training=with_sources(model.training | marks, read)
+        )
 
     if output is None:
         return Recogniser(finished(), moved_to=loaded)
     folder = Path(output).absolute()
+    check_probe_folder(folder, loaded, overwrite=overwrite)
     settings = EncoderRecord.of(loaded), fixed, window, group_by, selections, time_expansion
     marks = {"labels": origin_of(labels, read), "fingerprint": run_fingerprint(read, recordings, settings)}
     if claim(folder, marks["labels"], marks["fingerprint"], overwrite=overwrite):
@@ -138,9 +139,3 @@ def train(
         claim(folder, marks["labels"], marks["fingerprint"], overwrite=overwrite)  # another run may have been quicker
         model.save(folder)
     return Recogniser(model, folder, loaded)
-
-
-def _field_recordings(field: list[Path], labels: Labels) -> tuple[Path, ...]:
-    return tuple(
-        field_recordings(field, labels.clips) if labels.clips else (each.path for each in find_originals(field))
-    )
