@@ -146,7 +146,7 @@ def test_earlier_clips_go_only_on_request_and_edited_ones_stay(here):
 
     first, *_, last = before
     last.write_bytes(edited := before[last][:5000] + bytes(100) + before[last][5100:])
-    with pytest.raises(WildearError, match=f"{last.name} is not as"):
+    with pytest.raises(WildearError, match=f"{last.name} was not written by wildear, or has been edited"):
         wildear.search("store", "call.wav", top=4, output="clips")
     wildear.search("store", "call.wav", top=1, output="clips", overwrite=True)
     assert sorted((here / "clips").glob("*.wav")) == [first, last] and last.read_bytes() == edited

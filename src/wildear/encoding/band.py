@@ -15,9 +15,8 @@ from wildear.encoding.encoder import Encoder
 from wildear.encoding.prominence import Prominence, prominence
 from wildear.encoding.views import PLAIN, View
 from wildear.errors import WildearError, warn
-from wildear.recordings.metadata import guano, wamd
-from wildear.recordings.metadata.stored import read_stored_headers
 from wildear.recordings.reader import Recording, open_recording
+from wildear.recordings.timeline import expansion_of
 
 Band = tuple[float, float]
 Events = Mapping[Path, Sequence[Event]]
@@ -110,7 +109,8 @@ def _boxes(paths: list[Path], events: Events, band: Band, time_expansion: float 
     annotated = [path for path in paths if any(event.high_hz for event in events.get(path, ()))]
     for path in islice(dict.fromkeys(path for path, _ in _spread(annotated)), MOST_ANNOTATED):
         with suppress(WildearError, OSError):
-            top, factor = open_recording(path, quiet=True).rate / 2, time_expansion or _stated_expansion(path)
+            recording = open_recording(path, quiet=True)
+            top, factor = recording.rate / 2, expansion_of(recording, time_expansion)
             for event in events[path]:
                 low, high = event.low_hz or 0.0, event.high_hz or 0.0
                 if high and not (low < 0.02 * top and high > 0.9 * top):
@@ -142,7 +142,7 @@ def _look(
         with suppress(WildearError, OSError):  # the run itself names the files that cannot be read
             size += path.stat().st_size
             recording = open_recording(path, quiet=True)
-            rate = recording.rate * (time_expansion or _stated_expansion(path))
+            rate = recording.rate * expansion_of(recording, time_expansion)
             frames = max(min(round(seconds * rate), EXCERPT_SAMPLES // recording.channels), 1)
             first = _first_frame(recording, events.get(path, ()), share, frames)
             if (path, first) not in seen:
@@ -170,11 +170,6 @@ def _excerpt(recording: Recording, first: int, frames: int) -> Floats:
     rate = recording.rate
     sound = recording.read(first / rate, (first + frames) / rate) if first else next(recording.blocks(frames))
     return sound[:, sound[::16].var(axis=0).argmax()]
-
-
-def _stated_expansion(path: Path) -> float:
-    stored = read_stored_headers(path)
-    return guano.time_expansion(stored) or wamd.time_expansion(stored) or 1.0
 
 
 def _divisor(look: Prominence) -> float:

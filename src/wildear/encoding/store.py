@@ -23,7 +23,7 @@ from wildear.encoding.settings import StoreSettings
 from wildear.encoding.stored import Stored, groups_in, metadata_of, opened, read_stored
 from wildear.errors import WildearError
 from wildear.files import atomic, write_text
-from wildear.recordings.identity import content_digest
+from wildear.recordings.roots import Roots, add_roots, find_under
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -44,8 +44,7 @@ _OWN_NAME = re.compile(r"[A-Za-z0-9-]+-[0-9a-f]{16}\.parquet")
 class Store:
     folder: Path
     settings: StoreSettings
-    roots: tuple[dict[str, str | None], ...] = ()
-    """Folders that relative paths start from, each as it was given and as seen from the store."""
+    roots: Roots = ()
 
     @staticmethod
     def open(folder: str | os.PathLike[str]) -> Store:
@@ -62,19 +61,15 @@ class Store:
 
     def with_roots(self, folders: Iterable[str | os.PathLike[str]]) -> Store:
         """Look for recordings in these folders first from now on, and save that in the manifest."""
-        added = [{"absolute": str(Path(each).resolve()), "relative": self._seen_from_here(each)} for each in folders]
-        store = Store(self.folder, self.settings, (*added, *(root for root in self.roots if root not in added)))
+        store = Store(self.folder, self.settings, add_roots(self.roots, folders, self.folder))
         fields = {"format_version": FORMAT_VERSION, "settings": asdict(self.settings), "roots": store.roots}
         write_text(self.folder / MANIFEST_FILE, json.dumps(fields, indent=2) + "\n")
         return store
 
     def locate(self, recording: Stored) -> Path:
         """Where a recording is now. Another of the same name does not count."""
-        for root in self.roots:
-            for base in filter(None, (root["relative"], root["absolute"])):
-                path = (self.folder.resolve() / base / recording.path).resolve()
-                if path.is_file() and content_digest(path) == recording.digest:
-                    return path
+        if path := find_under(self.roots, self.folder, recording.path, recording.digest):
+            return path
         raise WildearError(
             f"{recording.path} has moved or changed since it was embedded: "
             "give --recordings with the folder that holds it now, or run `wildear embed` again."
@@ -142,10 +137,6 @@ class Store:
 
         empty = pa.Table.from_batches([], self._schema()).drop_columns([] if vectors else ["vector"])
         return pa.concat_tables([empty, *(self.read(each, vectors=vectors) for each in self.recordings)])
-
-    def _seen_from_here(self, folder: str | os.PathLike[str]) -> str | None:
-        there, here = Path(folder).resolve(), self.folder.resolve()
-        return Path(os.path.relpath(there, here)).as_posix() if there.drive == here.drive else None
 
 
 def files_in(folder: Path) -> list[Path]:

@@ -143,8 +143,8 @@ def _class_folders(source: str, found: list[Found]) -> list[Clip]:
     if not clips:
         raise WildearError(
             f"{source} has {len(loose)} recording(s) but no labels: sort them into a folder a class, list them in a "
-            "labels.csv of path and label, put annotation tables beside them, or, if all are of one class, add a "
-            f"folder named {BACKGROUND} or --background with field recordings."
+            "labels.csv of path and label, put annotation tables beside them, or, to train on them as one class, "
+            "give --background with field recordings."
         )
     if loose:
         warn(f"{len(loose)} recording(s) are in no class folder and are left out ({some(loose)}).")

@@ -7,12 +7,12 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from wildear.annotations import Event, SequenceFile, write_csv, write_raven_sequence
+from wildear.annotations.written import ForeignTableError, Written
 from wildear.encoding.search import SearchIndex
 from wildear.errors import WildearError
 from wildear.recordings.reader import Recording, open_recording
 from wildear.recordings.writer import write_audio
 from wildear.survey.outputs import make_folder
-from wildear.workflows.search.written import Written
 
 Row = dict[str, Any]
 
@@ -35,6 +35,10 @@ class Output:
     def table(self) -> Path:
         return self.path / CLIP_LIST if self.is_folder else self.path
 
+    @property
+    def written(self) -> Written:
+        return Written(self.table, "search")
+
     def check(self) -> None:
         """Stop before the search if its results could not be written."""
         if self.is_folder and self.path.is_file():
@@ -44,11 +48,10 @@ class Output:
                 f"Hits cannot be written as {suffix}: end the name with .csv, with .txt for Raven, "
                 "or name a folder without a dot for clips."
             )
-        self._claim([self.table], Written(self.table).unedited())
+        self._claim([self.table], self.written.unedited())
 
     def write(self, index: SearchIndex, rows: Sequence[Row]) -> None:
-        written = Written(self.table)
-        ours = written.unedited()
+        ours = self.written.unedited()
         self._claim([self.table], ours)  # again, since making the index may have taken minutes
         if self.is_folder:
             self._write_clips(index, rows, ours)
@@ -57,7 +60,7 @@ class Output:
             write_csv(self.path, rows, columns=self.columns)
         else:
             _write_raven(self.path, rows, _recordings(index, rows))
-        written.note([self.path])
+        self.written.note([self.path])
 
     def _write_clips(self, index: SearchIndex, rows: Sequence[Row], ours: set[Path]) -> None:
         recordings, digits = _recordings(index, rows), max(len(str(len(rows))), 3)
@@ -84,16 +87,14 @@ class Output:
                 clip.unlink()
                 ours.remove(clip)
         finally:
-            Written(self.table).note(ours)
+            self.written.note(ours)
 
     def _claim(self, paths: Iterable[Path], ours: set[Path]) -> None:
         for path in filter(Path.exists, paths):
             if self.query and path.samefile(self.query):
                 raise WildearError(f"{path} is the query, which is never replaced: choose another output.")
             if not (path in ours or self.overwrite):
-                raise WildearError(
-                    f"{path} is not as `wildear search` wrote it: choose another name, or add --overwrite."
-                )
+                raise ForeignTableError(path)
 
 
 def _recordings(index: SearchIndex, rows: Sequence[Row]) -> dict[str, Recording]:

@@ -18,7 +18,7 @@ from wildear.encoding.store import Stored
 from wildear.errors import WildearError, warn
 from wildear.recordings.identity import content_digest
 from wildear.recordings.reader import Recording, open_recording
-from wildear.recordings.timeline import check_time_expansion, read_timeline
+from wildear.recordings.timeline import check_time_expansion, stated_expansion
 
 Source = str | os.PathLike[str] | ArrayLike
 
@@ -106,7 +106,7 @@ def _channel(name: str, audio: Audio, channel: int | None) -> int:
 def _file_expansion(recording: Recording, recordings: Sequence[Stored]) -> float:
     digest = content_digest(recording.path)
     own = next((each.time_expansion for each in recordings if each.digest == digest), None)
-    return own or read_timeline(recording).time_expansion or _likely_expansion(recording.rate, recordings)
+    return own or stated_expansion(recording) or _likely_expansion(recording.rate, recordings)
 
 
 def _likely_expansion(rate: int, recordings: Sequence[Stored]) -> float:
