@@ -14,9 +14,7 @@ class WildearWarning(UserWarning):
 
 def require_training(purpose: str) -> None:
     """Stop with the install command unless the `train` extra is there."""
-    if not all(
-        find_spec(module) for module in ("torch", "accelerate", "onnx", "safetensors", "noisereduce", "pydantic")
-    ):
+    if not all(find_spec(module) for module in ("torch", "accelerate", "onnx", "noisereduce")):
         raise WildearError(f'{purpose} needs PyTorch: run `pip install ".[train]"` in your clone of wildear.')
 
 

@@ -9,15 +9,33 @@ import typer
 
 from wildear.cli.adapt import adapt
 from wildear.cli.benchmark import benchmark
+from wildear.cli.classify import classify
 from wildear.cli.datasets import datasets
 from wildear.cli.denoise import denoise
+from wildear.cli.detect import detect
+from wildear.cli.embed import embed
+from wildear.cli.evaluate import evaluate
+from wildear.cli.explore import explore
 from wildear.cli.info import info
 from wildear.cli.models import models
+from wildear.cli.pretrain import pretrain
+from wildear.cli.search import search
+from wildear.cli.summarize import summarize
+from wildear.cli.train import train
 from wildear.errors import WildearError, WildearWarning
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(denoise)
 app.command()(adapt)
+app.command()(embed)
+app.command()(pretrain)
+app.command()(train)
+app.command()(classify)
+app.command()(detect)
+app.command()(evaluate)
+app.command()(search)
+app.command()(explore)
+app.command()(summarize)
 app.command()(info)
 app.command()(models)
 app.add_typer(datasets, name="datasets")
