@@ -11,9 +11,11 @@ from marsh import ODD, WHISTLES, embed, scene, write
 from playwright.sync_api import expect
 
 import wildear
+from wildear.explore import server
+from wildear.explore.messages import Holder
 from wildear.recognition.labels import read_labels
 from wildear.recognition.sites import Clock
-from wildear.recognition.verdicts import read_verdicts
+from wildear.recognition.verdicts import Spot, read_verdicts
 from wildear.workflows.explore.opening import open_session
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="There is no chromium on PATH to drive the page with.")
@@ -190,6 +192,30 @@ def test_names_stay_text(visit, tmp_path):
         press(page, "c")
         expect(page.locator("#classes small")).to_have_text(["2 yes · 0 no", "0 yes · 1 no"])
         expect(page.locator("#question")).to_have_text(f"Is this {ODD}?")
+
+
+def test_another_classs_yes_and_stray_keys_answer_nothing(visit, marsh):
+    session = open_session(marsh / "found")
+    first = Spot(**session.queue("top", "whistle")["items"][0]["spot"])
+    session.notebook.answer([first], "yes", "frog")
+    with serving(session) as address:
+        page = visit(address)
+        for key, code in (("ö", "Semicolon"), ("н", "KeyY")):  # as German and Russian keyboards send them
+            page.dispatch_event("body", "keydown", {"key": key, "code": code})
+        expect(page.locator("#sites .confirmed")).to_have_count(1)
+    said = {(each.spot, each.label, each.confirmed) for each in read_verdicts(session.folder)}
+    assert said == {(first, "frog", True), (first, "whistle", True)}
+
+
+def test_an_old_tab_follows_the_server_to_another_folder(visit, session, marsh, monkeypatch):
+    holder = Holder(session)
+    monkeypatch.setattr(server, "Holder", lambda _: holder)
+    with serving(session) as address:
+        page = visit(address)
+        expect(page.locator("#map-message")).to_be_hidden()
+        holder.session = open_session(marsh / "found")
+        page.evaluate("dispatchEvent(new Event('focus'))")
+        expect(page.locator("#sites .unreviewed").first).to_be_visible()
 
 
 def test_verifying_detections(visit, marsh):

@@ -13,6 +13,8 @@ from marsh import WHISTLES, places, scene, spot, write
 from wildear.errors import WildearError
 from wildear.explore.server import listen
 from wildear.recognition.verdicts import read_verdicts
+from wildear.workflows.explore import searching
+from wildear.workflows.explore.opening import open_session
 
 
 def connect(address):
@@ -55,6 +57,14 @@ def test_other_hosts_and_origins_are_refused(client, session):
     assert own.status_code == 200
 
 
+def test_a_tab_of_another_folder_can_neither_label_nor_undo(client, session, marsh):
+    own, other = {"of": client.get("/api/state").json()["identity"]}, {"of": open_session(marsh / "found").identity}
+    saved = client.post("/api/answer", params=own, json=yes(session, 2)).json()
+    assert client.post("/api/undo", params=other, json={"action": saved["action"]}).status_code == 412
+    assert client.post("/api/answer", params=other, json=yes(session, 3)).status_code == 412
+    assert [each.start for each in read_verdicts(session.folder)] == [2]
+
+
 def test_only_the_stores_recordings_are_served(client, session, marsh):
     own = spot(session, 2)._asdict()
     assert client.get("/api/sound", params=own).content.startswith(b"fLaC")
@@ -90,6 +100,12 @@ def test_uploads(client, marsh):
         (write(marsh / "long.wav", scene(0, 4), 1000).read_bytes(), "lasts over 60 s"),
     ):
         assert upload(content).json()["error"].startswith(f"mine.wav {problem}")
+
+
+def test_a_small_upload_of_many_samples_is_refused_unread(client, marsh, monkeypatch):
+    monkeypatch.setattr(searching, "MOST_CLIP_SAMPLES", 20_000)
+    stereo = write(marsh / "two.wav", np.stack([scene(0, 1), scene(1, 1)], axis=1))
+    assert "over 20,000 samples" in client.post("/api/upload", content=stereo.read_bytes()).json()["error"]
 
 
 def test_moved_recordings_can_be_pointed_at(client, session, marsh):

@@ -70,6 +70,30 @@ def test_a_large_stores_detections_are_the_models_own(session, monkeypatch):
     assert scores[scores >= threshold] == pytest.approx(exact[exact >= threshold], abs=1e-4)
 
 
+def cells_of(session):
+    cells = [tuple(each.values()) for each in session.overview("whistle")["cells"]]
+    table = wildear.summarize(session.folder, day_starts="12:00")
+    assert [each[:3] for each in cells] == [(row.site, str(row.day), row.status) for row in table.itertuples()]
+    return cells
+
+
+def test_a_confirmed_call_that_the_run_does_not_report_settles_its_day(marsh):
+    session = open_session(marsh / "found", clock=NIGHTS)
+    unreported = spot(session, 5, "north/20240502_230000.wav", length=0.25)
+    assert session.row_of(unreported) is None
+    session.notebook.answer([unreported], "yes", "whistle")
+    assert cells_of(session)[1][:3] == ("north", "2024-05-02", "confirmed")
+    assert ("north", "2024-05-02") not in {item["cell"] for item in session.queue("top", "whistle")["items"]}
+
+
+def test_an_event_that_outgrew_its_rejection_is_asked_about_again(marsh):
+    session, south = open_session(marsh / "found", clock=NIGHTS), "south/20240501_230000.wav"
+    session.notebook.answer([spot(session, 4, south, length=0.6), spot(session, 13, south)], "no", "whistle")
+    assert cells_of(session)[2] == ("south", "2024-05-01", "unreviewed", 1)
+    item = next(each for each in session.queue("top", "whistle")["items"] if each["spot"]["path"] == south)
+    assert (Spot(**item["spot"]), item["absent"]) == (spot(session, 4, south), [])
+
+
 def test_sites_and_days_agree_with_summarize(marsh):
     session = open_session(marsh / "found", clock=NIGHTS)
     top = session.queue("top", "whistle")["items"]

@@ -4,7 +4,9 @@ import shutil
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from marsh import NORTH, WHISTLES, embed, places, scene, spot, teach, write
 
@@ -13,6 +15,7 @@ from wildear.annotations import read_events
 from wildear.errors import WildearError, WildearWarning
 from wildear.recognition.labels import read_labels
 from wildear.recognition.verdicts import read_verdicts, undo
+from wildear.workflows.explore import exports
 from wildear.workflows.explore.exports import write_labels_csv, write_labels_raven
 from wildear.workflows.explore.opening import open_session
 
@@ -64,7 +67,7 @@ def test_class_names_keep_one_spelling(session):
     session.notebook.answer([spot(session, 3)], "no", "tawny OWL")
     session.notebook.rename("Tawny owl", "Strix aluco")
     assert said(session.folder) == {(2, "Strix aluco", True), (3, "Strix aluco", False)}
-    for name in ("", "Background", "NA", "x" * 81, "a\0b"):
+    for name in ("", "Background", "NA", "UNK", "not heard", "nocall", "x" * 81, "a\0b"):
         with pytest.raises(WildearError):
             session.notebook.answer([spot(session, 2)], "yes", name)
 
@@ -125,7 +128,42 @@ def test_the_raven_table_holds_the_confirmed_calls(marsh, session):
     teach(session)
     write_labels_raven(session, marsh / "table.txt")
     events = read_events(marsh / "table.txt")
-    assert [(each.start, each.sequence_start, each.label) for each in events] == [(2, 2, "whistle"), (4, 20, "whistle")]
+    calls = [(each.start, each.sequence_start, each.label) for each in events if each.kind == "call"]
+    assert calls == [(2, 2, "whistle"), (4, 20, "whistle")]
+
+
+def test_the_raven_table_makes_no_background_of_what_was_not_heard(marsh, session):
+    teach(session)
+    session.notebook.answer([spot(session, 5, "north/20240502_230000.wav")], "background")
+    write_labels_raven(session, marsh / "table.txt")
+    recordings = read_labels(marsh / "table.txt").recordings
+    assert [each.background(16) for each in recordings] == [[(0, 1), (14, 15)], [(5, 6)], [(0, 1)]]
+    assert [call.label for each in recordings for call in each.events] == ["whistle"] * 2
+
+
+def test_a_detector_from_the_raven_table_finds_the_calls_that_were_not_heard(marsh, session):
+    teach(session)
+    write_labels_raven(session, marsh / "table.txt")
+    model = wildear.train(marsh / "table.txt", encoder="mfcc", slow=1, workers=1)
+    found = model.detect(marsh / "in" / NORTH)
+    assert {2, 6, 11} <= set(found["start"])
+
+
+def test_background_on_one_channel_is_not_exported_for_the_other(tmp_path):
+    write(tmp_path / "in/a.wav", np.stack([scene(0, 3), scene(1, 3, whistle=[0, 1])], axis=1))
+    embed(tmp_path)
+    session = open_session(tmp_path / "store")
+    left = [spot(session, start, "a.wav") for start in range(3)]
+    session.notebook.answer([left[0]._replace(channel=2)], "yes", "whistle")
+    session.notebook.answer([left[1], left[2], left[2]._replace(channel=2)], "background")
+    write_labels_raven(session, tmp_path / "table.txt")
+    assert read_labels(tmp_path / "table.txt").recordings[0].background(3) == [(2, 3)]
+
+
+def test_a_command_for_windows_quotes_what_its_shell_would_run(monkeypatch):
+    monkeypatch.setattr(exports, "sys", SimpleNamespace(platform="win32"))
+    typed = exports.command("detect", r"C:\R&D\model", "D:\\my cards\\", "-o", r"C:\found")
+    assert typed == r'wildear detect "C:\R&D\model" "D:\my cards\\" -o C:\found'
 
 
 @pytest.mark.parametrize("name", ["store", "found"])

@@ -76,8 +76,16 @@ class Holder:
             return self.session
 
 
+class OtherFolderError(WildearError):
+    def __init__(self) -> None:
+        super().__init__("The server now shows another folder: load the page again.")
+
+
 async def _session(request: Request) -> Session:
+    """A tab that was left open must not label or undo in the next folder that is served at its port."""
     holder: Holder = request.app.state.holder
+    if request.query_params.get("of", holder.session.identity) != holder.session.identity:
+        raise OtherFolderError
     return holder.session
 
 
@@ -86,5 +94,5 @@ Current = Annotated[Session, Depends(_session)]
 
 def needing(kind: type[Kind], session: Session) -> Kind:
     if not isinstance(session, kind):
-        raise WildearError("The server now shows another folder: load the page again.")
+        raise OtherFolderError
     return session

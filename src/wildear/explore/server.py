@@ -18,7 +18,7 @@ from wildear.encoding.search.rows import ChangedError
 from wildear.errors import WildearError
 from wildear.explore import common_routes, store_routes
 from wildear.explore.guard import OwnPageOnly
-from wildear.explore.messages import Holder
+from wildear.explore.messages import Holder, OtherFolderError
 from wildear.recognition.detection.results import printable
 from wildear.workflows.explore.session import Session
 from wildear.workflows.explore.sound import MissingRecordingError
@@ -28,7 +28,12 @@ USUAL_PORT = 8741
 UPLOAD_BYTES = 50_000_000
 # Windows takes these from its registry, where .js is often plain text, which a browser will not run.
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
-_STATUS: dict[type, int] = {MissingRecordingError: 410, ChangedError: 409, store_routes.TooLargeError: 413}
+_STATUS: dict[type, int] = {
+    ChangedError: 409,
+    MissingRecordingError: 410,
+    OtherFolderError: 412,
+    store_routes.TooLargeError: 413,
+}
 
 
 def make_app(session: Session, *, upload_bytes: int = UPLOAD_BYTES, survey_options: Sequence[str] = ()) -> FastAPI:

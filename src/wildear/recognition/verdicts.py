@@ -18,6 +18,7 @@ from wildear.recognition.detection.results import printable
 FORMAT_VERSION = 1
 VERDICTS_FILE = "labels.sqlite"
 BUSY_SECONDS = 10
+REJECTED_SHARE = 0.75  # of a detection that must lie in a rejected clip; the rest of a longer one is still unheard
 _SCHEMA = (
     """CREATE TABLE actions (
         id INTEGER PRIMARY KEY, time TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP, undone INTEGER NOT NULL DEFAULT 0)""",

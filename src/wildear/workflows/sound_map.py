@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import Counter
+from functools import cache
 from itertools import cycle, product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -27,15 +28,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 COLOURINGS = ("label", "recording", "hour")
-PALETTE = (
-    "#0072b2",
-    "#e69f00",
-    "#009e73",
-    "#cc79a7",
-    "#d55e00",
-    "#56b4e9",
-    "#332288",
-)  # Okabe and Ito's, and an indigo
+# Okabe and Ito's colours, and an indigo.
+PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#332288")
 MARKERS = "o^sDvPX*"
 UNKNOWN, INK = "#cfd4d9", "#3d4650"
 MOST_NAMED = len(PALETTE) * len(MARKERS)
@@ -132,9 +126,9 @@ def _own_labels(index: SearchIndex, catalogue: Catalogue) -> Any:
 def _given_labels(catalogue: Catalogue, source: Source, column: str | None) -> Any:
     """A window takes the label of a clip or call that fills half of it, or of which it holds half."""
     names = np.full(len(catalogue), "", object)
-    entries = {each.digest: each for each in catalogue.entries}
+    entries, digest_of = {each.digest: each for each in catalogue.entries}, cache(content_digest)
     for clip in read_labels(source, label_column=column, selections=True).clips:
-        if entry := entries.get(content_digest(clip.path)):
+        if entry := entries.get(digest_of(clip.path)):
             end = entry.duration if clip.end is None else clip.end
             for channel in range(entry.channels) if clip.channel is None else [clip.channel]:
                 rows, _ = catalogue.overlaps(Spot(entry.path, entry.digest, channel + 1, clip.start, end))

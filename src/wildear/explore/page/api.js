@@ -1,4 +1,8 @@
-export const address = (name, query = {}) => `/api/${name}?${new URLSearchParams(query)}`;
+const always = {};
+
+/** From now on, the server refuses this tab if it has come to show another folder. */
+export const keepTo = (identity) => (always.of = identity);
+export const address = (name, query = {}) => `/api/${name}?${new URLSearchParams({ ...query, ...always })}`;
 
 export async function request(name, query, options) {
   const response = await fetch(address(name, query), options).catch(() => {

@@ -24,7 +24,8 @@ const ACTIONS = {
 function actionFor(event) {
   // On a keyboard without Latin letters, or with digits behind Shift, the key's place stands for it.
   const typed = event.key.toLowerCase();
-  const key = /^Digit/.test(event.code) || !/^[ -~]+$/.test(typed) ? event.code.at(-1)?.toLowerCase() : typed;
+  const isByPlace = /^Digit/.test(event.code) || (/^Key/.test(event.code) && !/^[ -~]+$/.test(typed));
+  const key = isByPlace ? event.code.at(-1).toLowerCase() : typed;
   if (event.ctrlKey || event.metaKey || event.altKey) return key === "z" && !event.altKey && !event.shiftKey ? undo : null;
   if (key in MOVES) return () => choose(state.position + MOVES[key]);
   if (event.repeat) return () => {}; // a key that is held down must not label a row of clips unheard

@@ -1,5 +1,5 @@
 import { startActivity } from "./activity.js";
-import { get } from "./api.js";
+import { get, keepTo } from "./api.js";
 import { $, showError } from "./dom.js";
 import { startKeys } from "./keys.js";
 import { startLabelling, work } from "./labelling.js";
@@ -21,6 +21,7 @@ async function catchUp() {
 
 async function start() {
   state.folder = await get("state", { fresh: true });
+  keepTo(state.folder.identity);
   document.body.classList.add(state.folder.mode);
   for (const part of [startViewer, startTiles, startQueue, startLabelling, startSidebar, startActivity, startKeys]) part();
   (isStore() ? startMap : startOverview)();
@@ -33,6 +34,7 @@ async function start() {
 addEventListener("unhandledrejection", (event) => {
   event.preventDefault();
   if (event.reason.status === 409) catchUp(); // the store has been embedded again
+  else if (event.reason.status === 412) location.reload(); // the server was started on another folder
   else showError(event.reason);
 });
 $("notice-close").onclick = () => ($("notice").hidden = true);

@@ -18,7 +18,10 @@ export const emit = (name) => events.dispatchEvent(new Event(name));
 export const on = (names, listener) => names.split(" ").forEach((name) => events.addEventListener(name, listener));
 export const current = () => state.items[state.position];
 export const isStore = () => state.folder.mode === "store";
-export const isJudged = (item) => item.present.length > 0 || item.absent.includes(state.label);
+
+/** A detection waits for an answer about its own class, even where another was confirmed in the same seconds. */
+export const isJudged = ({ present, absent }) =>
+  absent.includes(state.label) || present.some((name) => isStore() || [state.label, "background"].includes(name));
 
 /** The page keeps classes in the order that it met them, so that a new one does not shift the keys of the rest. */
 export function classes() {

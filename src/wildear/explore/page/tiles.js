@@ -1,6 +1,6 @@
 import { address } from "./api.js";
 import { $, dayText, element } from "./dom.js";
-import { current, on, state } from "./state.js";
+import { current, isJudged, on, state } from "./state.js";
 import { view } from "./viewer.js";
 
 const pictures = new IntersectionObserver((entries) => {
@@ -18,7 +18,7 @@ function verdict(item) {
   const badge = (kind, text) => [element("span", { className: `verdict ${kind}` }, text)];
   if (item.saving) return badge("", "Saving…");
   if (item.present.includes("background")) return badge("is-background", "background");
-  if (item.present.length) return badge("is-yes", `✓ ${item.present.join(", ")}`);
+  if (item.present.length && isJudged(item)) return badge("is-yes", `✓ ${item.present.join(", ")}`);
   return item.absent.includes(state.label) ? badge("is-no", "✕ no") : [];
 }
 

@@ -2,14 +2,15 @@
 
 import re
 import shlex
-import subprocess
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
-from wildear.annotations import Event, SequenceFile, write_csv, write_raven_sequence
+from wildear.annotations import Event, SequenceFile, gaps, write_csv, write_raven_sequence
+from wildear.annotations.formats.raven import NO_CALL, NOT_HEARD
 from wildear.errors import WildearError
 from wildear.recognition.classifier import Classifier
 from wildear.recognition.detection.results import printable
@@ -21,6 +22,7 @@ from wildear.workflows.explore.sound import MissingRecordingError
 
 MODELS_FOLDER = "models"
 COLUMNS = ("path", "start", "end", "channel", "label", "rejected")
+STRIP = 0.02  # of the band: the height of a row that is no call, so that it hides nothing in Raven
 
 
 def write_labels_csv(session: Session, table: Path) -> None:
@@ -38,17 +40,30 @@ def write_labels_csv(session: Session, table: Path) -> None:
 
 
 def write_labels_raven(session: Session, table: Path) -> None:
-    """The confirmed calls, for their recordings opened as one sequence."""
-    events: dict[Entry, list[Event]] = defaultdict(list)
-    for each in sorted(session.notebook.verdicts(), key=lambda each: (each.path.split("/"), each.start)):
-        if each.confirmed and each.label != BACKGROUND:
-            event = Event(each.start, each.end, each.label, each.channel - 1)
-            events[session.catalogue.entry_of(each.spot)].append(event)
+    """The labelled recordings, to be opened as one sequence."""
+    verdicts = session.notebook.verdicts()
+    classes = confirmed_classes(verdicts)
+    heard: dict[Entry, list[Event]] = defaultdict(list)
+    for spot, judged in sorted(by_spot(verdicts).items(), key=lambda each: each[0].path.split("/")):
+        for label in judged.labels(classes):
+            heard[session.catalogue.entry_of(spot)].append(Event(spot.start, spot.end, label, spot.channel - 1))
     files = (
-        SequenceFile(Path(_whereabouts(session, entry)), round(entry.duration * entry.rate), entry.rate, own)
-        for entry, own in events.items()
+        SequenceFile(
+            Path(_whereabouts(session, entry)), round(entry.duration * entry.rate), entry.rate, _covering(entry, own)
+        )
+        for entry, own in heard.items()
     )
     write_raven_sequence(table, files)
+
+
+def _covering(entry: Entry, heard: Sequence[Event]) -> list[Event]:
+    """Rows for every moment, since a table's gaps count as background, on all channels."""
+    strip = STRIP * entry.rate / 2
+    rows = [each for each in heard if each.label != BACKGROUND]
+    quiet = Counter((each.start, each.end) for each in heard if each.label == BACKGROUND)
+    rows += [Event(*span, NO_CALL, high_hz=strip) for span, channels in quiet.items() if channels == entry.channels]
+    rows += [Event(*span, NOT_HEARD, high_hz=strip) for span in gaps(rows, entry.duration)]
+    return sorted(rows, key=lambda each: each.start)
 
 
 def save_model(folder: Path, model: Classifier) -> Path:
@@ -70,7 +85,12 @@ def save_model(folder: Path, model: Classifier) -> Path:
 def command(*words: object) -> str:
     """To be pasted into this system's terminal."""
     texts = ["wildear", *(printable(str(word)) or "" for word in words)]
-    return subprocess.list2cmdline(texts) if sys.platform == "win32" else shlex.join(texts)
+    return " ".join(map(_for_windows, texts)) if sys.platform == "win32" else shlex.join(texts)
+
+
+def _for_windows(word: str) -> str:
+    """`subprocess.list2cmdline` quotes for a program and not for a shell, which would run what follows an `&`."""
+    return word if re.fullmatch(r"[\w\\/:.=+-]+", word) else '"' + re.sub(r"(\\+)$", r"\1\1", word) + '"'
 
 
 def _whereabouts(session: Session, entry: Entry) -> str:

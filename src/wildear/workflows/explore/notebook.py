@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
+from wildear.annotations.formats.raven import NO_CALL, NOT_HEARD
 from wildear.errors import WildearError
 from wildear.recognition.labels.explored import Judged, by_spot
 from wildear.recognition.labels.records import BACKGROUND
@@ -14,6 +15,7 @@ from wildear.workflows.explore.catalogue import Catalogue
 Answer = Literal["yes", "no", "background", "clear"]
 LONGEST_NAME = 80
 _READ_AS_EMPTY = ("NA", "NaN", "nan", "#N/A")
+_RESERVED = (BACKGROUND, NO_CALL, NOT_HEARD, "unk")
 
 
 class Notebook:
@@ -70,8 +72,8 @@ def spelled(name: str, classes: Sequence[str]) -> str:
     tidy = " ".join(unicodedata.normalize("NFC", name).split())
     if not tidy or len(tidy) > LONGEST_NAME or not tidy.isprintable():
         raise WildearError(f"A class needs a name of 1 to {LONGEST_NAME} printable characters.")
-    if tidy.casefold() == BACKGROUND or tidy in _READ_AS_EMPTY:
-        raise WildearError(f"In a table of labels, {tidy} means that there is no call: choose another name.")
+    if tidy.casefold() in _RESERVED or tidy in _READ_AS_EMPTY:
+        raise WildearError(f"In a table of labels, {tidy} does not name a class: choose another name.")
     return next((each for each in classes if each.casefold() == tidy.casefold()), tidy)
 
 

@@ -34,6 +34,7 @@ from wildear.workflows.search.query import MOST_WINDOWS
 BATCH = 10
 SIMILAR = 50
 LONGEST_CLIP = 60.0  # seconds
+MOST_CLIP_SAMPLES = 50_000_000  # a small compressed file can hold far more than fits in memory
 _EXACTLY = 1e-5  # seconds
 
 
@@ -69,10 +70,12 @@ class StoreSession(Session):
         slowest = max(each.time_expansion for each in self.catalogue.entries)
         if recording.duration > (longest := max(LONGEST_CLIP, MOST_WINDOWS * (settings.window or 0) * slowest)):
             raise WildearError(f"{path} lasts over {longest:g} s, and would count as one sound: cut out one call.")
-        if not (recording.read().std(axis=0) > 0).any():
+        if recording.frames * recording.channels > MOST_CLIP_SAMPLES:
+            raise WildearError(f"{path} has over {MOST_CLIP_SAMPLES:,} samples: cut out one call, on one channel.")
+        if not np.ptp(whole := recording.read(), axis=0).any():
             raise WildearError(f"{path} holds only silence: choose a clip with a call.")
         query = Query.read(path)
-        samples = recording.read()[:, query.channel]
+        samples = whole[:, query.channel]
         picture = Sound(samples, samples, recording.rate).picture(small=True)
         return self._nearest(query.vector(self.index, self._encoder)), picture
 

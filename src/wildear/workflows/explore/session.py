@@ -1,5 +1,6 @@
 """What exploring a store and verifying detections share."""
 
+import hashlib
 import os
 from abc import ABC, abstractmethod
 from collections import Counter
@@ -34,6 +35,7 @@ class Session(ABC):
         self.notebook = Notebook(folder, catalogue, given_classes)
         self.reader = Reader(self._locate)
         self.row_of = cache(catalogue.row_of)
+        self.identity = hashlib.sha256(os.fsencode(folder.resolve())).hexdigest()[:16]
         self._opening = os.urandom(4).hex()
 
     @abstractmethod
@@ -59,6 +61,7 @@ class Session(ABC):
         digests = {each.digest for each in entries}
         return {
             "mode": self.mode,
+            "identity": self.identity,
             "opening": self._opening,
             "name": printable(self.folder.resolve().name),
             "recordings": len(entries),

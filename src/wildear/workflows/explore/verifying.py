@@ -15,7 +15,7 @@ from wildear.recognition.groups import Indices, members
 from wildear.recognition.labels.explored import by_spot
 from wildear.recognition.labels.records import BACKGROUND
 from wildear.recognition.sites import Clock, read_sites
-from wildear.recognition.verdicts import Spot, Verdict
+from wildear.recognition.verdicts import REJECTED_SHARE, Spot, Verdict
 from wildear.workflows.explore.activity import activity, days_recorded
 from wildear.workflows.explore.catalogue import SAME_SOUND, Catalogue, Entry
 from wildear.workflows.explore.precision import Sample
@@ -60,7 +60,8 @@ class DetectionsSession(Session):
         own, verdicts = self._class(label), self._verdicts(label)
         if kind == "sample":
             return self._listed(own.sample.rows, label)
-        unsettled = [rows for rows in own.cells.values() if not any(map(verdicts.get, rows.tolist()))]
+        confirmed = self._confirmed_cells(label)
+        unsettled = [rows for cell, rows in own.cells.items() if cell not in confirmed]
         # A day with a detection comes before one with none, and goes on past rejected clips until all are heard.
         unsettled.sort(key=lambda rows: not self.catalogue.rows["detected"][rows[0]])
         chosen = [row for rows in unsettled for row in self._next_clips(rows, verdicts)]
@@ -77,13 +78,11 @@ class DetectionsSession(Session):
         own, verdicts = self._class(label), self._verdicts(label)
         recorded = zip(self._sites, days_recorded(self.catalogue), strict=True)
         analysed = {(site, day) for site, days in recorded for day in [*map(str, days)] or [NO_DATE]}
-        cells = []
+        cells, confirmed = [], self._confirmed_cells(label)
         for site, day in sorted(analysed | own.cells.keys()):
             rows = own.cells.get((site, day), np.empty(0, np.intp))
             standing = sum(verdicts.get(row, True) for row in rows[self.catalogue.rows["detected"][rows]].tolist())
-            status = (
-                "confirmed" if any(map(verdicts.get, rows.tolist())) else "unreviewed" if standing else "not detected"
-            )
+            status = "confirmed" if (site, day) in confirmed else "unreviewed" if standing else "not detected"
             cells.append({"site": site, "day": day, "status": status, "count": standing})
         sample = own.sample.rows
         progress = {"sampled": len(sample), "reviewed": sum(row in verdicts for row in sample)}
@@ -117,6 +116,18 @@ class DetectionsSession(Session):
         day = self.catalogue.days[row]
         return self._sites[self.catalogue.rows["recording"][row]], NO_DATE if np.isnat(day) else str(day)
 
+    def _confirmed_cells(self, label: str) -> set[Cell]:
+        """A call counts even if the run took it for another class, or no longer reports it."""
+        cells = set()
+        for spot in (each.spot for each in self.notebook.verdicts() if each.confirmed and each.label == label):
+            if (row := self.row_of(spot)) is not None:
+                cells.add(self._cell_of(row))
+                continue
+            number = self.catalogue.number_of(spot)
+            began, seconds = self.catalogue.starts[number], spot.start / self.catalogue.entries[number].time_expansion
+            cells.add((self._sites[number], str(self.catalogue.clock.day(began, seconds)) if began else NO_DATE))
+        return cells
+
     def _sort_out(self, label: str) -> _Class:
         rows, settings = self.catalogue.rows, self._results.settings
         if label not in settings.thresholds:
@@ -134,13 +145,19 @@ class DetectionsSession(Session):
         return {row: confirmed for row, (_, confirmed) in self._judged(label).items()}
 
     def _judged(self, label: str) -> dict[int, tuple[Spot, bool]]:
-        """By row. A verdict from an earlier run holds for the event that has much the same times now."""
+        """By row. A verdict from an earlier run holds for the event that has much the same times now.
+
+        As in `summarize`, a no does not reject an event that has since grown well beyond what was heard.
+        """
         number, result = self._results.settings.classes.index(label), {}
         for spot, judged in by_spot(self.notebook.verdicts()).items():
             if {label, BACKGROUND} & set(judged.present) or label in judged.absent:
                 rows, shares = self.catalogue.overlaps(spot)
                 for row in rows[(shares >= SAME_SOUND) & (self.catalogue.rows["number"][rows] == number)].tolist():
-                    result[row] = spot, label in judged.present
+                    start, end = self.catalogue.spot(row)[3:]
+                    is_heard = min(end, spot.end) - max(start, spot.start) > REJECTED_SHARE * (end - start)
+                    if label in judged.present or is_heard or start == end:
+                        result[row] = spot, label in judged.present
         return result
 
     def _locate(self, entry: Entry) -> Path:
