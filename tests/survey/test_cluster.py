@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pytest
+from marsh import scene, write
 from sounds import write_noisy
 from survey.errands import contents, errands, has_ended, process_of, wait_for
 
@@ -51,6 +52,21 @@ def test_a_cluster_writes_what_one_core_does_from_relative_paths(cluster, tmp_pa
     assert contents(Path("one/clean")) == contents(Path("many/clean"))
     assert np.array_equal(wildear.open_store("one/store").vectors(), wildear.open_store("many/store").vectors())
     assert set(wildear.denoise_files("in", "many/clean", cluster=cluster).status) == {"up to date"}
+
+
+def test_a_cluster_classifies_and_detects_as_one_core_does(cluster, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for seed in range(3):
+        write(Path(f"labelled/whistle/{seed}.wav"), scene(seed, 1, whistle=[0]))
+        write(Path(f"labelled/background/{seed}.wav"), scene(3 + seed, 1))
+        write(Path(f"in/{seed}/a.wav"), scene(6 + seed, 3, whistle=[seed]))
+    wildear.train("labelled", "model", encoder="mfcc", views="plain", window=1, workers=1)
+    for where, options in (("one", {"workers": 1}), ("many", {"cluster": cluster})):
+        wildear.classify("model", "in", f"{where}/labels.csv", **options)
+        wildear.detect("model", "in", where, **options)
+    for name in ("labels.csv", "detections.csv", "recordings.csv", "2/a.Table.1.selections.txt"):
+        assert Path("one", name).read_bytes() == Path("many", name).read_bytes()
+    assert "whistle" in Path("many/detections.csv").read_text()
 
 
 def test_a_crash_costs_one_task_and_few_are_in_flight(cluster, tmp_path, monkeypatch):

@@ -40,6 +40,14 @@ def test_one_task_gets_all_cores_and_its_worker_ends_with_the_job(tmp_path):
     assert not psutil.pid_exists(outcome.result["process"])
 
 
+def test_a_stuck_worker_does_not_hold_up_the_end(monkeypatch):
+    monkeypatch.setattr(process, "_PROGRAM", "import time; time.sleep(600)")
+    monkeypatch.setattr(process, "EXIT_SECONDS", 0.01)
+    child = process._Child(parcel.Briefing("", "", b""))
+    child.close()
+    assert not psutil.pid_exists(child.process.pid)
+
+
 def test_workers_that_cannot_start_stop_the_job(tmp_path, monkeypatch):
     monkeypatch.setattr(process, "_PROGRAM", "import a_missing_module")
     with pytest.raises(wildear.WildearError, match=r"cannot start .*a_missing_module"):

@@ -21,6 +21,7 @@ from wildear.survey.parcel import Briefing, Parcel, pack
 from wildear.survey.task import Hopeless, Outcome
 
 TRIES = 2  # a worker may have been killed through no fault of the recording
+EXIT_SECONDS = 5.0  # a worker that is stuck in a library may never see that its input has ended
 _PROGRAM = "from wildear.survey.worker import serve; serve()"
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
@@ -110,7 +111,11 @@ class _Child:
         """Wait for its end, and return the last line that it printed."""
         self.hang_up()
         self._reports.close()
-        self.process.wait()
+        try:
+            self.process.wait(EXIT_SECONDS)
+        except subprocess.TimeoutExpired:
+            self.process.kill()
+            self.process.wait()
         with self._log:
             self._log.seek(0)
             return b"".join(deque(self._log, 1)).decode(errors="replace").strip()
