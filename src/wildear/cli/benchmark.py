@@ -51,7 +51,7 @@ def denoise(
     threshold_db: Annotated[
         float, typer.Option(metavar="DB", help="Measure calls down to this below their peak.")
     ] = 30,
-    workers: Annotated[int | None, typer.Option(metavar="N", help="Threads; by default one a core.")] = None,
+    workers: options.Workers = None,
     as_json: Json = False,
 ) -> None:
     """Print median SI-SDR and SI-SDRi by set and scene, beside the untouched mixtures ("noisy").

@@ -17,18 +17,12 @@ def explore(
     ],
     port: Annotated[int | None, Option(metavar="N", help="Default: 8741, or any free one.")] = None,
     no_browser: Annotated[bool, Option("--no-browser", help="Only print the page's address.")] = False,
-    recordings: Annotated[
-        Path | None, Option(metavar="FOLDER", help="The recordings' new place, if they moved.")
-    ] = None,
+    recordings: options.MovedRecordings = None,
     encoder: options.MovedEncoder = None,
-    sites: Annotated[Path | None, Option(metavar="CSV", help="Each folder's site, as for `summarize`.")] = None,
-    timezone: Annotated[
-        str | None, Option(metavar="ZONE", help="Local time, as Europe/Lisbon or UTC-3. Default: the recorders' own.")
-    ] = None,
-    day_starts: Annotated[str, Option(metavar="HH:MM", help="12:00 keeps a night whole.")] = "00:00",
-    recorder_timezone: Annotated[
-        str | None, Option(metavar="ZONE", help="What the clocks were set to, for recordings that do not say.")
-    ] = None,
+    sites: options.Sites = None,
+    timezone: options.Timezone = None,
+    day_starts: options.DayStarts = "00:00",
+    recorder_timezone: options.RecorderTimezone = None,
     png: Annotated[Path | None, Option(metavar="FILE", help="Write a store's map as a figure, and stop.")] = None,
     colour: Annotated[
         str | None, Option("--colour", "--color", metavar="BY", help="With --png: label, recording or hour.")

@@ -23,9 +23,7 @@ def search(
     ] = None,
     exact: Annotated[bool, Option("--exact", help="Compare every vector, however large the store.")] = False,
     time_expansion: options.TimeExpansion = None,
-    recordings: Annotated[
-        Path | None, Option(metavar="FOLDER", help="The recordings' new place, if they moved.")
-    ] = None,
+    recordings: options.MovedRecordings = None,
     encoder: options.MovedEncoder = None,
     workers: options.Workers = None,
     overwrite: Annotated[

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from wildear.cli import options
 from wildear.cli.output import Json, Overwrite, print_rows
 
 
@@ -14,16 +15,10 @@ def summarize(
     by: Annotated[
         str, Option(metavar="A,B", help="Any of site, day, hour, week, month, recording, or a column of --sites.")
     ] = "site,day",
-    sites: Annotated[
-        Path | None, Option(metavar="CSV", help="A table with the columns folder and site. Default: the folders.")
-    ] = None,
-    timezone: Annotated[
-        str | None, Option(metavar="ZONE", help="Local time, as Europe/Lisbon or UTC-3. Default: the recorders' own.")
-    ] = None,
-    day_starts: Annotated[str, Option(metavar="HH:MM", help="12:00 keeps a night whole.")] = "00:00",
-    recorder_timezone: Annotated[
-        str | None, Option(metavar="ZONE", help="What the clocks were set to, for recordings that do not say.")
-    ] = None,
+    sites: options.Sites = None,
+    timezone: options.Timezone = None,
+    day_starts: options.DayStarts = "00:00",
+    recorder_timezone: options.RecorderTimezone = None,
     dead_below: Annotated[float, Option(metavar="DB", help="The level of a dead microphone, in dBFS.")] = -90.0,
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="TABLE.csv", help="Write the table in place of printing it.")
