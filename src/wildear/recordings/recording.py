@@ -48,6 +48,11 @@ class Recording(ABC):
     def frames(self) -> int:
         """The exact length. Where no header can be trusted for it, the first call decodes the file."""
 
+    @property
+    def rough_frames(self) -> int:
+        """Near enough to show progress by, which is not worth decoding a file twice."""
+        return self.frames
+
     @abstractmethod
     def _decode(self, start: int, size: int) -> Iterator[Floats]:
         """Yield all from frame `start` on, in pieces of any length; `size` frames suits the caller best."""

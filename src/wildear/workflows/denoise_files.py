@@ -118,7 +118,7 @@ class DenoiseTask:
             for parts in sounds:
                 for write, part in zip(writers, parts, strict=True):
                     write(part)
-                advance(len(parts[0]) / recording.frames)
+                advance(len(parts[0]) / recording.rough_frames)
 
 
 def denoise_files(

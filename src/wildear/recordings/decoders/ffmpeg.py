@@ -5,23 +5,28 @@ libsndfile opens MP3 too, but it stops at a length guessed from the first frame'
 
 from array import array
 from bisect import bisect_left
+from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
+from itertools import chain, islice
 from pathlib import Path
+from typing import cast
 
 import av
 from av.container import InputContainer
 
 from wildear.dsp.types import Floats
+from wildear.errors import WildearError
 from wildear.recordings import flac
 from wildear.recordings.pcm import to_floats
-from wildear.recordings.recording import READ_FRAMES, Recording, Tags, no_audio, unreadable
+from wildear.recordings.recording import Recording, Tags, no_audio, unreadable
 
 _CONTAINERS = {"mp3": "MP3", "mov": "M4A", "aac": "AAC", "flac": "FLAC", "ogg": "OGG", "wav": "WAV", "aiff": "AIFF"}
 _ENCODINGS = {"mp3": "MPEG_LAYER_III", "mp2": "MPEG_LAYER_II"}
 _CONTAINER_TAGS = frozenset({"major_brand", "minor_version", "compatible_brands", "handler_name", "vendor_id"})
 _RUN_UP_PACKETS = 32  # a packet leans on those before it
+_LANDING_PACKETS, _MOST_PASSED = 8, 64
 _SLACK_SECONDS = 0.1  # encoder delay and padding make an announced length inexact
 
 
@@ -29,45 +34,78 @@ _SLACK_SECONDS = 0.1  # encoder delay and padding make an announced length inexa
 class Ffmpeg(Recording):
     announced: float | None
     """Seconds, where the header states them and they are no mere estimate."""
+    estimated: float
+    """Seconds, however they were guessed, or 0."""
     _starts: "array[int]" = field(default_factory=lambda: array("q"), repr=False)
     """The first frame of each packet and then the length, once the file has been decoded to its end."""
+    _offsets: "array[int]" = field(default_factory=lambda: array("q"), repr=False)
+    """Where in the file each packet lies."""
 
     @property
     def frames(self) -> int:
         if not self._starts:
-            for _ in self._checked(0, READ_FRAMES):
-                pass
+            deque(self._placed(0), maxlen=0)
         return self._starts[-1]
 
+    @property
+    def rough_frames(self) -> int:
+        return round(self.estimated * self.rate) or self.frames
+
     def _decode(self, start: int, size: int) -> Iterator[Floats]:
+        for position, frame in self._placed(start):
+            values = frame.to_ndarray()
+            samples = to_floats(values.T.copy() if frame.format.is_planar else values.reshape(-1, self.channels))
+            yield samples[max(start - position, 0) :]
+
+    def _placed(self, start: int) -> Iterator[tuple[int, av.AudioFrame]]:
+        """What each packet holds and where that begins, from the packet with `start` on."""
         # Time stamps are too loose to seek by, so packets are counted, and only those needed are decoded.
         first = max(bisect_left(self._starts, start) - 1, 0)
         position = self._starts[first] if first else 0
-        starts = array("q")
+        run_up = min(first, _RUN_UP_PACKETS)
+        starts, offsets = array("q"), array("q")
         lost = 0
-        with _open(self.path) as container:
-            for index, frames in enumerate(_packets(container, skip=first - _RUN_UP_PACKETS)):
-                if index < first:
-                    continue
+        with self._packets_from(first - run_up) as packets:
+            for offset, frames in islice(_decoded(packets), run_up, None):
                 starts.append(position)
+                offsets.append(offset)
                 lost += frames is None
                 for frame in frames or ():
-                    yield self._samples(frame, position)[max(start - position, 0) :]
+                    if (frame.sample_rate, frame.layout.nb_channels) != (self.rate, self.channels):
+                        reason = f"changes its rate or channels at {position / self.rate:.3f} s"
+                        raise unreadable(self.path, reason, "split it there, or convert it to WAV")
+                    yield position, frame
                     position += frame.samples
         if not start:
             starts.append(position)
-            self._starts = starts
+            self._offsets, self._starts = offsets, starts
             if self.announced and position / self.rate < self.announced - _SLACK_SECONDS * self.lossy - 0.5 / self.rate:
                 self.report(f"only {position / self.rate:.3f} s of its {self.announced:.3f} s could be decoded")
             elif lost:
                 self.report(f"{lost} damaged stretch(es) could not be decoded, so later sound may come early")
 
-    def _samples(self, frame: av.AudioFrame, position: int) -> Floats:
-        if (frame.sample_rate, frame.layout.nb_channels) != (self.rate, self.channels):
-            reason = f"changes its rate or channels at {position / self.rate:.3f} s"
-            raise unreadable(self.path, reason, "split it there, or convert it to WAV")
-        values = frame.to_ndarray()
-        return to_floats(values.T.copy() if frame.format.is_planar else values.reshape(-1, self.channels))
+    @contextmanager
+    def _packets_from(self, index: int) -> Iterator[Iterator[av.Packet]]:
+        with ExitStack() as stack:
+            yield self._jump_to(index, stack) or islice(_demux(stack.enter_context(_open(self.path))), index, None)
+
+    def _jump_to(self, index: int, stack: ExitStack) -> Iterator[av.Packet] | None:
+        """Land a little early, and know the packet by its place in the file. None if it is not found that way."""
+        early = index - _LANDING_PACKETS
+        if early < 1 or self.container not in ("MP3", "AAC", "M4A") or self._offsets[early] < 0:
+            return None
+        with suppress(av.FFmpegError, WildearError):
+            if self.container == "M4A":
+                container = stack.enter_context(_open(self.path))
+                container.seek(self._starts[early] * av.time_base // self.rate)
+            else:
+                offset = self._offsets[early] + (self.container == "MP3")  # or it might be taken for the file's header
+                container = stack.enter_context(_open(self.path, self.container.lower(), offset))
+            packets = _demux(container)
+            for packet in islice(packets, _MOST_PASSED):
+                if packet.pos == self._offsets[index]:
+                    return chain([packet], packets)
+        return None
 
     def foreign_tags(self) -> Tags:
         return read_tags(self.path)
@@ -77,7 +115,7 @@ def open_ffmpeg(path: Path) -> Ffmpeg:
     with _open(path) as container:
         stream = container.streams.audio[0]
         # Only a decoded frame is sure of the rate: HE-AAC doubles the one in its header.
-        frame = next((frames[0] for frames in _packets(container) if frames), None)
+        frame = next((frames[0] for _, frames in _decoded(_demux(container)) if frames), None)
         if frame is None:
             raise no_audio(path)
         if frame.format.name.startswith("s64"):
@@ -90,7 +128,8 @@ def open_ffmpeg(path: Path) -> Ffmpeg:
         # An MP3 states its length only in the header that also gives its encoder delay.
         is_stated = kind in ("M4A", "FLAC") or (kind == "MP3" and stream.start_time)
         seconds = float(stream.duration * stream.time_base) if stream.duration and stream.time_base else None
-        return Ffmpeg(path, frame.sample_rate, frame.layout.nb_channels, kind, encoding, seconds if is_stated else None)
+        announced = seconds if is_stated else None
+        return Ffmpeg(path, frame.sample_rate, frame.layout.nb_channels, kind, encoding, announced, seconds or 0)
 
 
 def read_tags(path: Path) -> Tags:
@@ -100,11 +139,15 @@ def read_tags(path: Path) -> Tags:
 
 
 @contextmanager
-def _open(path: Path) -> Iterator[InputContainer]:
+def _open(path: Path, kind: str | None = None, offset: int = 0) -> Iterator[InputContainer]:
     # Left to itself, FFmpeg would take some names for addresses and follow a playlist that is named like audio.
-    options = {"format_whitelist": ",".join(_CONTAINERS), "protocol_whitelist": "file"}
+    options = {
+        "format_whitelist": ",".join(_CONTAINERS),
+        "protocol_whitelist": "file",
+        "skip_initial_bytes": str(offset),
+    }
     try:
-        container = av.open(f"file:{path}", container_options=options, metadata_errors="replace")
+        container = av.open(f"file:{path}", format=kind, container_options=options, metadata_errors="replace")
     except av.FFmpegError as error:
         raise unreadable(path, "is not audio, or its header is corrupt") from error
     with container:
@@ -113,16 +156,21 @@ def _open(path: Path) -> Iterator[InputContainer]:
         yield container
 
 
-def _packets(container: InputContainer, *, skip: int = 0) -> Iterator[list[av.AudioFrame] | None]:
-    """Yield the frames of each packet, or None for a damaged one. The first `skip` are not decoded."""
+def _demux(container: InputContainer) -> Iterator[av.Packet]:
     stream = container.streams.audio[0]
     if stream.codec_context.name == "flac":
         stream.codec_context.options = {"err_detect": "crccheck+explode"}
+    return container.demux(stream)
+
+
+def _decoded(packets: Iterator[av.Packet]) -> Iterator[tuple[int, list[av.AudioFrame] | None]]:
+    """Each packet's place in the file (-1 if it has none) with its frames, or with None if it is damaged."""
     try:
-        for index, packet in enumerate(container.demux(stream)):
+        for packet in packets:
             try:
-                yield [] if index < skip else stream.decode(packet)
+                frames = cast(list[av.AudioFrame], packet.decode())
             except av.FFmpegError:
-                yield None
+                frames = None
+            yield packet.pos or -1, frames
     except av.FFmpegError:
-        yield None
+        yield -1, None

@@ -19,7 +19,7 @@ from wildear.recognition.detection.sliding import Embedded, slide
 from wildear.recordings.find import Found
 from wildear.recordings.identity import content_digest
 from wildear.recordings.reader import open_recording
-from wildear.recordings.timeline import read_timeline
+from wildear.recordings.timeline import expansion_of, read_timeline
 from wildear.survey.outputs import Stamp
 
 SILENCE_DB = -200.0
@@ -65,15 +65,17 @@ class SoundSource:
 
     def analyse(self, threads: int, advance: Advance) -> tuple[Analysed, Timed]:
         recording = open_recording(self.file)
-        timeline = read_timeline(recording, time_expansion=self.time_expansion)
-        meter = Meter(recording, lambda frames: advance(frames / timeline.frames / len(self.scanner.windows.views)))
-        findings = self.scanner.scan(meter, time_expansion=timeline.time_expansion or 1.0, threads=threads)
+        factor = expansion_of(recording, self.time_expansion)
+        total = recording.rough_frames * len(self.scanner.windows.views)
+        meter = Meter(recording, lambda frames: advance(frames / total))
+        findings = self.scanner.scan(meter, time_expansion=factor, threads=threads)
+        timeline = read_timeline(recording, time_expansion=self.time_expansion)  # by now, an MP3's length is known
         analysed = replace(
             self.named,
             rate=recording.rate,
             channels=recording.channels,
             frames=timeline.frames,
-            time_expansion=timeline.time_expansion or 1.0,
+            time_expansion=factor,
             began=timeline.start.time.isoformat() if timeline.start else None,
             analysed=round(timeline.frames / timeline.true_rate, 6),
             spanned=round(timeline.duration, 6),
