@@ -74,36 +74,39 @@ def sound(**options: object) -> Callable[[Path, int], None]:
     return partial(generated.recording, **options)
 
 
-def cases(*, quick: bool) -> list[Case]:
-    """`quick` keeps every count that the project promises, and shortens the recordings that only try a format."""
-    shorter = 4 if quick else 1
-    each, survey = "info denoise embed classify detect", "search map summarize"
-    formats = "denoise embed detect" if quick else each
-    return [
-        Case("start", "one clip of {} s", sound(), 10, "help models denoise report", is_large=False),
-        Case("clip", "one clip of {} s", sound(), 1, f"{each} search summarize", is_large=False),
-        Case("clips", "{:,} clips of 0.3 s", generated.clips, 10_000, f"{each} {survey} train evaluate {AGAIN}"),
-        Case("long", "{:,} s at 16 kHz", sound(), 36_000, f"{each} {survey}"),
-        Case("classes", "{:,} classes", generated.classes, 500, "train classify-own detect-own evaluate-own"),
-        Case("table", "{:,} rows", generated.table, 100_000, "read-raven csv-to-raven embed-calls"),
-        Case("season", "{:,} detections", generated.season, 100_000 if quick else 1_000_000, "summarize-nights"),
-        Case("tables", "{:,} tables", generated.tables, 10_000, "read-labels"),
-        Case("ultrasound", "{:,} s at 384 kHz", sound(rate=384_000), 600 // shorter, formats),
-        Case("channels", "{:,} s of 8 channels", sound(rate=48_000, channels=8), 600 // shorter, formats),
-        Case("mp3", "{:,} s of MP3", partial(generated.mp3, rate=44_100), 3600 // shorter, formats),
-        Case("flac", "{:,} s of FLAC", sound(rate=44_100, suffix=".flac"), 3600 // shorter, formats),
-    ]
-
-
-AGAIN = "denoise-again embed-again"
-
 # What jobs need besides their input. Models are trained in each run, since they go stale with the encoder.
+MODELS = [
+    Case("classifier", "{} clips", partial(generated.clips, seed=10**7), 60, "train evaluate-own map", is_large=False),
+    Case("detector", "{} annotated recordings", generated.annotated, 6, "train", is_large=False),
+]
 SAMPLES = {
-    "query": Case("query", "", partial(generated.clips, seed=2 * 10**6), 1, ""),
-    "unheard": Case("unheard", "", partial(generated.clips, seed=3 * 10**6), 50, ""),
+    "query": Case("query", "", partial(generated.clips, seed=2 * 10**7), 1, ""),
+    "unheard": Case("unheard", "", partial(generated.clips, seed=3 * 10**7), 50, ""),
     "minute": Case("minute", "", sound(), 60, ""),
 }
-MODELS = {
-    "classifier": Case("classifier", "", partial(generated.clips, seed=4 * 10**6), 60, ""),
-    "detector": Case("detector", "", generated.annotated, 6, ""),
-}
+MORE_ON_CLIPS = "evaluate map denoise-again embed-again"
+
+
+def cases(*, quick: bool) -> list[Case]:
+    """`quick` leaves out some jobs, and shortens the recordings that only try a format."""
+
+    def jobs(always: str, otherwise: str) -> str:
+        return always if quick else f"{always} {otherwise}"
+
+    part, each = 4 if quick else 1, jobs("denoise embed", "detect classify info")
+    survey = "info denoise embed search detect summarize"
+    return [
+        Case("start", "one clip of {} s", sound(), 10, jobs("help models denoise", "report"), is_large=False),
+        Case("clip", "one clip of {} s", sound(), 1, f"{survey} classify", is_large=False),
+        *MODELS,
+        Case("long", "{:,} s at 16 kHz", sound(), 36_000, jobs(f"{survey} map", "classify")),
+        Case("clips", "{:,} clips of 0.3 s", generated.clips, 10_000, jobs(f"{survey} classify train", MORE_ON_CLIPS)),
+        Case("classes", "{:,} classes", generated.classes, 500, jobs("train evaluate-own", "classify-own detect-own")),
+        Case("table", "{:,} rows", generated.table, 100_000, jobs("read-raven", "csv-to-raven embed-calls")),
+        Case("season", "{:,} detections", generated.season, 100_000 if quick else 1_000_000, "summarize-nights"),
+        Case("ultrasound", "{:,} s at 384 kHz", sound(rate=384_000), 600 // part, each),
+        Case("channels", "{:,} s of 8 channels", sound(rate=48_000, channels=8), 600 // part, each),
+        Case("mp3", "{:,} s of MP3", partial(generated.mp3, rate=44_100), 3600 // part, each),
+        Case("flac", "{:,} s of FLAC", sound(rate=44_100, suffix=".flac"), 3600 // part, each),
+        Case("tables", "{:,} tables", generated.tables, 10_000, jobs("", "read-labels")),
+    ]

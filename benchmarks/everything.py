@@ -37,21 +37,21 @@ class Bench:
 
     def __init__(self, folder: Path, scratch: Path, models: dict[str, "Bench"]) -> None:
         self.folder, self.scratch, self.models = folder, scratch, models
-        self.outputs: dict[str, Path] = {}
+        self.outputs: dict[tuple[str, bool], Path] = {}
 
     def run(self, job: str, *, twin: bool = False) -> Cost:
         template, output = JOBS[job][twin], Path(tempfile.mkdtemp(dir=self.scratch), job)
         names = {name for _, name, _, _ in Formatter().parse(template) if name}
-        paths = {name: str(output if name == "out" else self.path_of(name)) for name in names}
+        paths = {name: str(output if name == "out" else self.path_of(name, twin)) for name in names}
         if twin:
             arguments = ["-c", "import wildear\n" + template.format(**{name: repr(paths[name]) for name in names})]
         else:
             arguments = ["-m", "wildear", *(word.format(**paths) for word in template.split())]
         cost = time_python(*arguments, quiet=True)
-        self.outputs.setdefault(job, output)
+        self.outputs.setdefault((job, twin), output)
         return cost
 
-    def path_of(self, name: str) -> Path:
+    def path_of(self, name: str, twin: bool = False) -> Path:
         if name == "input":
             return self.folder
         if name in self.models:
@@ -59,18 +59,18 @@ class Bench:
         if sample := SAMPLES.get(name):
             folder = input_of(sample, sample.size, self.folder.parent)
             return next(folder.rglob("*.wav")) if name == "query" else folder
-        if name not in self.outputs:
-            self.run(name)
-        return self.outputs[name]
+        if (name, twin) not in self.outputs:  # a twin has its own, or it would find the command's index and map
+            self.run(name, twin=twin)
+        return self.outputs[name, twin]
 
 
-def measure(job: str, whole: Bench, tenth: Bench | None, *, twin_on: Bench | None, limit: float | None) -> list[str]:
+def measure(job: str, whole: Bench, tenth: Bench | None, *, with_twin: bool, limit: float | None) -> list[str]:
     """The cells of a row. A job without a command is timed in Python alone."""
     command, python = JOBS[job]
     small = tenth and tenth.run(job, twin=not command)
     costs = sorted(whole.run(job, twin=not command) for _ in range(REPEATS if limit else 1))
     cost = costs[len(costs) // 2]
-    twin = twin_on.run(job, twin=True) if twin_on and command and python else None
+    twin = whole.run(job, twin=True) if with_twin and command and python else None
     remarks = [f"over {limit} s"] if limit and cost.seconds > limit else []
     if small and cost.seconds > MOST_TIME * small.seconds:
         remarks.append(f"{cost.seconds / small.seconds:.1f} times the time")
@@ -92,12 +92,12 @@ def run_case(case: Case, jobs: list[str], models: dict[str, Bench], options: arg
     folders = [input_of(case, size, options.work) for size in sizes]
     failures = 0
     with tempfile.TemporaryDirectory(dir=options.work) as scratch:
-        benches = [Bench(folder, Path(scratch), models) for folder in folders]
+        benches = [models.get(case.name) or Bench(folder, Path(scratch), models) for folder in folders]
         whole, tenth = benches[0], benches[1] if case.is_large else None
-        twin_on = benches[-1] if options.quick else whole
+        with_twin = not (options.quick and case.is_large)
         for job in [] if options.prepare else jobs:
             try:
-                cells = measure(job, whole, tenth, twin_on=twin_on, limit=MOST_SECONDS.get((case.name, job)))
+                cells = measure(job, whole, tenth, with_twin=with_twin, limit=MOST_SECONDS.get((case.name, job)))
             except subprocess.CalledProcessError as error:
                 print(error.stderr.decode(errors="replace")[-1000:], file=sys.stderr)
                 cells, failures = [""] * (len(COLUMNS) - 3) + ["failed"], failures + 1
@@ -108,7 +108,9 @@ def run_case(case: Case, jobs: list[str], models: dict[str, Bench], options: arg
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("work", type=lambda text: Path(text).absolute())
-    parser.add_argument("--quick", action="store_true", help="fewer jobs, shorter recordings, twins on the tenth")
+    parser.add_argument(
+        "--quick", action="store_true", help="fewer jobs, shorter recordings, and twins on small input only"
+    )
     parser.add_argument("--only", nargs="+", default=[], metavar="NAME", help="a case, a job, or case:job")
     parser.add_argument("--scale", type=float, default=1.0, help="multiplies the size of the large cases")
     parser.add_argument("--prepare", action="store_true", help="only generate the inputs")
@@ -124,12 +126,10 @@ def main() -> None:
             chosen.setdefault(case, []).append(job)
 
     options.work.mkdir(parents=True, exist_ok=True)
-    print_row([name.replace("Twin", "Twin on the tenth") if options.quick else name for name in COLUMNS])
+    print_row(COLUMNS)
     print_row(["---"] * len(COLUMNS))
     with tempfile.TemporaryDirectory(dir=options.work) as scratch:
-        models = {
-            name: Bench(input_of(case, case.size, options.work), Path(scratch), {}) for name, case in MODELS.items()
-        }
+        models = {case.name: Bench(input_of(case, case.size, options.work), Path(scratch), {}) for case in MODELS}
         failures = sum(run_case(case, jobs, models, options) for case, jobs in chosen.items())
     sys.exit(f"{failures} job(s) failed." if failures else 0)
 
