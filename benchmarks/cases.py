@@ -99,7 +99,7 @@ def cases(*, quick: bool) -> list[Case]:
         Case("start", "one clip of {} s", sound(), 10, jobs("help models denoise", "report"), is_large=False),
         Case("clip", "one clip of {} s", sound(), 1, f"{survey} classify", is_large=False),
         *MODELS,
-        Case("long", "{:,} s at 16 kHz", sound(), 36_000, jobs(f"{survey} map", "classify")),
+        Case("long", "{:,} s at 16 kHz", sound(), 36_000, jobs(survey, "map classify")),
         Case("clips", "{:,} clips of 0.3 s", generated.clips, 10_000, jobs(f"{survey} classify train", MORE_ON_CLIPS)),
         Case("classes", "{:,} classes", generated.classes, 500, jobs("train evaluate-own", "classify-own detect-own")),
         Case("table", "{:,} rows", generated.table, 100_000, jobs("read-raven", "csv-to-raven embed-calls")),

@@ -11,7 +11,6 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
-from typing import cast
 
 import av
 from av.container import InputContainer
@@ -28,6 +27,8 @@ _CONTAINER_TAGS = frozenset({"major_brand", "minor_version", "compatible_brands"
 _RUN_UP_PACKETS = 32  # a packet leans on those before it
 _LANDING_PACKETS, _MOST_PASSED = 8, 64
 _SLACK_SECONDS = 0.1  # encoder delay and padding make an announced length inexact
+
+Packets = Iterator["av.Packet[av.AudioStream]"]
 
 
 @dataclass(eq=False)
@@ -85,11 +86,11 @@ class Ffmpeg(Recording):
                 self.report(f"{lost} damaged stretch(es) could not be decoded, so later sound may come early")
 
     @contextmanager
-    def _packets_from(self, index: int) -> Iterator[Iterator[av.Packet]]:
+    def _packets_from(self, index: int) -> Iterator[Packets]:
         with ExitStack() as stack:
             yield self._jump_to(index, stack) or islice(_demux(stack.enter_context(_open(self.path))), index, None)
 
-    def _jump_to(self, index: int, stack: ExitStack) -> Iterator[av.Packet] | None:
+    def _jump_to(self, index: int, stack: ExitStack) -> Packets | None:
         """Land a little early, and know the packet by its place in the file. None if it is not found that way."""
         early = index - _LANDING_PACKETS
         if early < 1 or self.container not in ("MP3", "AAC", "M4A") or self._offsets[early] < 0:
@@ -156,19 +157,19 @@ def _open(path: Path, kind: str | None = None, offset: int = 0) -> Iterator[Inpu
         yield container
 
 
-def _demux(container: InputContainer) -> Iterator[av.Packet]:
+def _demux(container: InputContainer) -> Packets:
     stream = container.streams.audio[0]
     if stream.codec_context.name == "flac":
         stream.codec_context.options = {"err_detect": "crccheck+explode"}
     return container.demux(stream)
 
 
-def _decoded(packets: Iterator[av.Packet]) -> Iterator[tuple[int, list[av.AudioFrame] | None]]:
+def _decoded(packets: Packets) -> Iterator[tuple[int, list[av.AudioFrame] | None]]:
     """Each packet's place in the file (-1 if it has none) with its frames, or with None if it is damaged."""
     try:
         for packet in packets:
             try:
-                frames = cast(list[av.AudioFrame], packet.decode())
+                frames = packet.decode()
             except av.FFmpegError:
                 frames = None
             yield packet.pos or -1, frames
