@@ -10,7 +10,7 @@ demo: .venv/plain
 	@echo "Look and listen: open demo/report.html in a browser. The clean sound is demo/birds_10s.wav."
 
 test: .venv/development
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/development
 	$(BIN)/ruff check .

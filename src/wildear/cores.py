@@ -1,17 +1,20 @@
 """How many cores there are to work with, and spreading work over them."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import contextmanager
 from functools import cache
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from wildear.errors import WildearError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+_limiting = threading.Lock()
+_limits: list[Any] = []
 
 
 def available_cores() -> int:
@@ -42,9 +45,19 @@ def in_order(function: Callable[[Item], Result], items: Iterable[Item], threads:
             yield pending.popleft().result()
 
 
-def single_threaded_blas() -> AbstractContextManager[object]:
-    """For work that is already spread over the cores, where NumPy's own threads would only get in its way."""
-    return cast(AbstractContextManager[object], _thread_pools().limit(limits=1, user_api="blas"))
+@contextmanager
+def single_threaded_blas() -> Iterator[None]:
+    """For work that is already spread over the cores, where NumPy's own threads would only get in its way.
+
+    They would also change the last digits of a result. The limit holds until the last thread has left this block.
+    """
+    with _limiting:
+        _limits.append(_thread_pools().limit(limits=1, user_api="blas"))
+    try:
+        yield
+    finally:
+        with _limiting:
+            _limits.pop().restore_original_limits()
 
 
 @cache

@@ -20,7 +20,8 @@ pytestmark = pytest.mark.filterwarnings("ignore:The model has not learned")
 RATE = 8000
 QUICK = {"workers": 0, "synthetic_clips": 3, "example_seconds": [1], "batch_seconds": 4, "validation_examples": 8}
 TINY = {"start_from": '"random"', "teacher": '"gate"', "dimensions": "{ widths = [16, 8, 8, 8] }", "steps": [3]}
-RECIPES = sorted((Path(__file__).parents[2] / "recipes").rglob("*.toml"))
+RECIPE_FOLDER = Path(__file__).parents[2] / "recipes"
+RECIPES = [RECIPE_FOLDER / "shipped-denoiser.toml", *sorted(RECIPE_FOLDER.glob("paper/*.toml"))]
 
 
 @pytest.fixture

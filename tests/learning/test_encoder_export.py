@@ -51,7 +51,8 @@ def test_the_fast_graph_is_close_to_it(folder):
     fast, exact = (load_encoder(folder, precision=precision) for precision in ("fast", "exact"))
     for samples in SOUNDS:
         ours, true = fast.encode(samples), exact.encode(samples)
-        assert 0 < np.linalg.norm(ours - true) < 0.05 * np.linalg.norm(true)
+        assert np.linalg.norm(ours - true) < 0.05 * np.linalg.norm(true)
+        assert np.array_equal(ours, true) == (fast.architecture == "hubert" and len(samples) < 8000)
 
 
 def test_no_sum_of_two_products_can_overflow_16_bits(folder):

@@ -107,12 +107,14 @@ class Encoder(ABC):
     ) -> Floats:
         """One vector for sound of any length: `(width,)`, or `(channels, width)` for `(frames, channels)`."""
         view = View.of(slow=slow, speed_up=speed_up, denoise=denoise)
-        return self.pooled(as_audio(samples, rate), view).reshape(*np.shape(samples)[1:], self.width)
+        with single_threaded_blas():
+            return self.pooled(as_audio(samples, rate), view).reshape(*np.shape(samples)[1:], self.width)
 
     def frames(self, samples: ArrayLike, rate: float) -> Floats:
         """`(frames, frame_width)`, about `frame_rate` a second, or `(frames, channels, frame_width)`."""
         audio = as_audio(samples, rate)
-        pieces = [self.encode(each.samples) for each in self.windows(audio, window=self.longest)]
+        with single_threaded_blas():
+            pieces = [self.encode(each.samples) for each in self.windows(audio, window=self.longest)]
         channels = [np.concatenate(pieces[channel :: audio.channels]) for channel in range(audio.channels)]
         return np.stack(channels, axis=1).reshape(-1, *np.shape(samples)[1:], self.frame_width)
 
