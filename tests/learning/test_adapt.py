@@ -11,8 +11,8 @@ from sounds import chirps, in_noise, write_noisy
 import wildear
 from wildear.dsp.metrics import si_sdr
 from wildear.learning.denoiser import rounds
-from wildear.learning.pieces import recordings_of
 from wildear.learning.denoiser.recipe import Recipe, Source
+from wildear.learning.pieces import recordings_of
 from wildear.models.card import read_card
 
 pytestmark = pytest.mark.filterwarnings("ignore:The model has not learned")

@@ -12,7 +12,7 @@ _FROM_SYMBOLS = str.maketrans("␉␊␍", "\t\n\r")
 
 def guard(value: Any) -> Any:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
-    if value is None or isinstance(value, Real):
+    if value is None or (not isinstance(value, str) and isinstance(value, float | int | Real)):  # the last is slow
         return value
     return f"'{value}" if _FORMULA.match(str(value)) else value
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from wildear.annotations.event import Event
+from wildear.annotations.event import Event, joined
 from wildear.annotations.matching import Recordings, events_by_recording, tables_beside
 from wildear.annotations.tables import tables_in
 from wildear.benchmarks.cutting import Span, call_spans, noise_spans, whole
@@ -96,7 +96,7 @@ class TrainingSource:
         for table in tables_in(self.path) if self.path.is_dir() else tables_beside(self.path):
             try:
                 for path, more in events_by_recording(table, recordings, label_column=label_column).items():
-                    events[path] += more
+                    events[path] = joined(events[path], more)
             except WildearError as error:
                 self.problems.append(str(error))
                 spoiled.update(recordings.namesakes(table))  # or its calls would pass for gaps in another table

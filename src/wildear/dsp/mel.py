@@ -53,7 +53,10 @@ def power_spectrum(frames: Floats, size: int | None = None) -> Floats:
     """Of each row of tapered samples."""
     size = size or frames.shape[-1]
     spectrum = np.fft.rfft(frames, size, norm="ortho")  # only a scaled transform stays in single precision
-    return np.asarray((spectrum.real**2 + spectrum.imag**2) * np.float32(size), np.float32)
+    power = np.square(spectrum.real, dtype=np.float32)
+    power += np.square(spectrum.imag, dtype=np.float32)
+    power *= size
+    return power
 
 
 def power_spectrogram(samples: Floats, size: int, hop: int) -> Floats:

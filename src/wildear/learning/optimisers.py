@@ -1,5 +1,7 @@
 """From settings to an optimiser, a learning rate and clipped gradients."""
 
+from typing import Any
+
 import torch
 from torch import nn
 
@@ -13,7 +15,7 @@ TRIANGLE_PEAK = 0.08
 
 
 def make_optimiser(network: nn.Module, settings: Optimiser) -> torch.optim.Optimizer:
-    options = {"lr": settings.learning_rate, "weight_decay": settings.weight_decay}
+    options: dict[str, Any] = {"lr": settings.learning_rate, "weight_decay": settings.weight_decay}
     if settings.name == "muon":
         return Muon(network.parameters(), **options)
     adam = settings.model_dump(include={"betas", "eps"})

@@ -75,7 +75,7 @@ def hear(
     if cut.alter and isinstance(audio, ArrayAudio):
         sound = Sound(audio := ArrayAudio(cut.alter(audio.samples, audio.rate * time_expansion), audio.rate))
     meter = Meter(audio)
-    cleaned = _denoised(sound) if any(view.denoise for view in views) else None
+    cleaned = denoised(sound) if any(view.denoise for view in views) else None
     vectors = []
     for view in views:
         given, way = (cleaned, View(view.speed)) if view.denoise and cleaned else (meter, view)
@@ -129,7 +129,7 @@ def _streamed(recording: Recording, first: int, last: int | None) -> Audio:
     return Span(recording, first, min(last or recording.frames, recording.frames))
 
 
-def _denoised(sound: Sound) -> ArrayAudio | None:
+def denoised(sound: Sound) -> ArrayAudio | None:
     if not isinstance(audio := sound.audio, ArrayAudio):
         return None
     around = audio if sound.around is None else ArrayAudio(sound.around, audio.rate)

@@ -80,6 +80,6 @@ def _audioset(listing: Path) -> Iterator[tuple[Path, str]]:
     for found in collections.segments_on_disk(sound, listing):
         for stem in {found.path.stem, found.path.stem.removeprefix("Y")}:
             files[stem[: collections.VIDEO_CHARACTERS]].append(found)
-    for segment in collections._read(listing):
-        if own := collections._file_of(segment, files.get(segment.video, [])):
+    for segment in collections.read_segments(listing):
+        if own := collections.file_of(segment, files.get(segment.video, [])):
             yield own.path, segment.labels

@@ -39,7 +39,7 @@ def is_segment_list(path: Path) -> bool:
 
 def segments_on_disk(sound: Sound, listing: Path) -> list[Found]:
     """The audio may lie anywhere under the list's folder, in files that begin with their video's id, or `Y` and it."""
-    segments = _read(listing)
+    segments = read_segments(listing)
     chosen = segments
     if sound.select != "all":
         is_animal = _VGGSOUND_ANIMAL.match if listing.name == VGGSOUND_FILE else _audioset_animals(listing)
@@ -50,7 +50,7 @@ def segments_on_disk(sound: Sound, listing: Path) -> list[Found]:
             by_video[video].append(found)
 
     def on_disk(wanted: list[Segment]) -> list[Found]:
-        return [found for each in wanted if (found := _file_of(each, by_video.get(each.video, [])))]
+        return [found for each in wanted if (found := file_of(each, by_video.get(each.video, [])))]
 
     files = on_disk(chosen)
     if not files:
@@ -71,7 +71,7 @@ def segments_on_disk(sound: Sound, listing: Path) -> list[Found]:
     return list(dict.fromkeys(files))
 
 
-def _read(listing: Path) -> list[Segment]:
+def read_segments(listing: Path) -> list[Segment]:
     """AudioSet has id, start, end and labels, under comments. VGGSound has id, start, label and split."""
     column = 2 if listing.name == VGGSOUND_FILE else 3
     try:
@@ -95,7 +95,7 @@ def _audioset_animals(listing: Path) -> Callable[[str], object]:
     return lambda labels: subtree.intersection(labels.split(","))
 
 
-def _file_of(segment: Segment, candidates: list[Found]) -> Found | None:
+def file_of(segment: Segment, candidates: list[Found]) -> Found | None:
     """A video may have several segments. A name that goes on with a number gives the start, in s or ms."""
     for found in candidates:
         number = re.search(r"\d+", found.path.stem.partition(segment.video)[2])

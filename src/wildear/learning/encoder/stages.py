@@ -75,13 +75,15 @@ class Run:
             recipe.batch_seconds / passes / processes().num_processes,
             recipe.masked_share,
             self.card,
-            teacher and teacher.card,
-            targets.units and targets.units.card,
+            teacher.card if teacher else None,
+            targets.units.card if targets.units else None,
             bool(recipe.contrast_weight),
         )
         network = self._first_network(number)
         prepared = self.folder / f"stage-{number}-start.safetensors"
-        by_first(lambda: prepared.exists() or self._prepare(network, batches, targets, pools.seconds, prepared))
+        by_first(
+            lambda: None if prepared.exists() else self._prepare(network, batches, targets, pools.seconds, prepared)
+        )
         heads = load_file(prepared)
         # Scores compare only on the same batches, though a run may resume with other processes or passes.
         held_out_seconds = heads.pop("held_out_seconds").item()
@@ -132,7 +134,7 @@ class Run:
         return Targets(units, layer, teacher, (recipe.teacher_layers or spread) if teacher else [])
 
     def _student(self, network: EncoderNetwork, units_width: int, teacher: Frozen | None) -> Student:
-        return Student(network, self.recipe, units_width, teacher and teacher.network.width)
+        return Student(network, self.recipe, units_width, teacher.network.width if teacher else None)
 
     def _prepare(self, network: EncoderNetwork, batches: Batches, targets: Targets, seconds: float, path: Path) -> None:
         """Cluster the units and solve the regressions, once for all processes and for every resumption."""

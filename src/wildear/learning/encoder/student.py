@@ -1,6 +1,6 @@
 """An encoder with the heads that only pretraining needs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import torch
@@ -70,7 +70,10 @@ class Student(nn.Module):
         hidden = torch.where(mask, self.masked_frame.to(features.dtype), features[: len(mask)])
         layers = self.encoder.contextualise(torch.cat([hidden, features[len(mask) :]]))
         projected = F.normalize(self.unit_projection(layers[-1][: len(mask)]), dim=-1)
-        outputs = {"penalty": penalty, "logits": projected @ F.normalize(self.unit_embeddings).T / TEMPERATURE}
+        outputs: dict[str, Any] = {
+            "penalty": penalty,
+            "logits": projected @ F.normalize(self.unit_embeddings).T / TEMPERATURE,
+        }
         if self.regressions:
             taught = (layer[: len(batch["teacher"])] for layer in layers[1:])
             outputs["regressed"] = [head(layer) for head, layer in zip(self.regressions, taught, strict=True)]
@@ -82,7 +85,7 @@ class Student(nn.Module):
         return (self.centres.square().sum(1) - 2 * features @ self.centres.T).argmin(-1)
 
 
-def moments(frames: Tensor, weights: Tensor) -> Sequence[Tensor]:
+def moments(frames: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
     """The weighted mean and deviation over time, as `encoding` pools them."""
     weights = weights[:, : frames.shape[1], None]
     weights, frames = weights / weights.sum(1, keepdim=True), frames.float()

@@ -14,7 +14,7 @@ from wildear.dsp.types import Floats
 BANDS = 32
 SPECTRUM_WIDTH = 4 * BANDS
 FFT_SECONDS, HOP_SECONDS = 0.016, 0.01
-COMPONENTS = 96
+COMPONENTS = 64
 QUIET_SHARE = 0.2  # of a window, in each band, is taken for its noise
 
 

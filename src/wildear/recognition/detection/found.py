@@ -51,9 +51,9 @@ class Findings:
 
 
 def as_events(rows: Rows, classes: Sequence[str]) -> Iterator[Event]:
-    for row in rows:
-        start, end, channel, number, score = row.item()
-        yield Event(start, end, classes[number], channel, score=score)
+    for first in range(0, len(rows), 1024):  # far quicker than a row at a time
+        for start, end, channel, number, score in rows[first : first + 1024].tolist():
+            yield Event(start, end, classes[number], channel, score=score)
 
 
 def _in_order(candidates: Iterable[Candidate]) -> Rows:

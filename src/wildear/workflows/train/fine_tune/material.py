@@ -133,7 +133,7 @@ def _heard(clips: Sequence[Clip], view: View, rate: int, request: Request) -> It
     for place, sound in enumerate(hearing.sounds_of(recording, cuts, context=view.denoise)):
         channel = cuts[place].channel
         channels = hearing.Meter(sound.audio).live_channels() if channel is None else [channel]
-        cleaned = hearing._denoised(sound) if view.denoise else None
+        cleaned = hearing.denoised(sound) if view.denoise else None
         audio, way = (cleaned, View(view.speed)) if cleaned else (sound.audio, view)
         for _, part in cut_windows(way.hear(audio, rate, time_expansion=expansion), size, size, whole_last=True):
             yield from ((place, part[:, each]) for each in channels)
