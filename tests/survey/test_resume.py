@@ -29,7 +29,7 @@ def season(tmp_path_factory):
     """Recordings, and their outputs from one thread."""
     folder = tmp_path_factory.mktemp("season")
     for number in range(RECORDINGS):
-        write_noisy(folder / f"in/{number % 2}/{number}.wav", rate=8000, seconds=6, seed=number)
+        write_noisy(folder / f"in/{number % 2}/{number}.wav", rate=8000, seconds=15, seed=number)
     wildear.denoise_files(folder / "in", folder / "out", workers=1)
     return folder / "in", contents(folder / "out")
 
@@ -71,7 +71,10 @@ def test_a_killed_worker_and_a_second_run_lose_and_double_nothing(season, tmp_pa
 
 
 @pytest.mark.skipif(os.name == "nt", reason="signals a process group")
-def test_ctrl_c_is_quiet_and_tidy(season, tmp_path):
+def test_ctrl_c_is_quiet_and_tidy(season, tmp_path, request):
+    # A shell's background job ignores the signal, and would pass that on to the command.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     with start(season[0], tmp_path) as run:
         workers = workers_of(run, tmp_path)
         os.killpg(run.pid, signal.SIGINT)
