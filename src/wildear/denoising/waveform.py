@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-import soxr
 
 from wildear.denoising.waveform_pieces import run_in_pieces
+from wildear.dsp.resampling import resample_blocks
 from wildear.dsp.types import Audio, Floats
 from wildear.errors import WildearError, warn
 from wildear.models.card import CARD_FILE, GRAPH_FILE, read_card
@@ -47,7 +47,7 @@ class WaveformDenoiser:
                 "recording all above that is kept as it was, noise included: the default model treats the whole band."
             )
         session = self._session(threads)
-        mean, deviation = _moments(_resampled(audio.blocks(BLOCK_FRAMES), audio.rate, self.rate), audio.channels)
+        mean, deviation = _moments(resample_blocks(audio.blocks(BLOCK_FRAMES), audio.rate, self.rate), audio.channels)
         offset = np.where(np.abs(mean) > LARGEST_MEAN * deviation, mean, 0)
         # Silence has the factor 0, which also undoes whatever the network makes out of nothing.
         factor = np.minimum(deviation / LOWEST_DEVIATION, 1)
@@ -86,8 +86,8 @@ def _within_band(process: Process, audio: Audio, rate: int) -> Iterator[Floats]:
     slack = np.zeros((math.ceil(rate / audio.rate) + 1, audio.channels), np.float32)
 
     def changes(blocks: Iterable[Floats]) -> Iterator[Floats]:
-        differences = (after - before for before, after in _beside(process, _resampled(blocks, audio.rate, rate)))
-        return _resampled(chain(differences, [slack]), rate, audio.rate)
+        differences = (after - before for before, after in _beside(process, resample_blocks(blocks, audio.rate, rate)))
+        return resample_blocks(chain(differences, [slack]), rate, audio.rate)
 
     return (before + change for before, change in _beside(changes, audio.blocks(BLOCK_FRAMES)))
 
@@ -108,16 +108,3 @@ def _beside(process: Process, blocks: Iterable[Floats]) -> Iterator[tuple[Floats
                 waiting.appendleft(block[len(output) :])
             yield block[: len(output)], output[: len(block)]
             output = output[len(block) :]
-
-
-def _resampled(blocks: Iterable[Floats], rate: int, new_rate: int) -> Iterator[Floats]:
-    if rate == new_rate:
-        yield from blocks
-        return
-    resampler = None
-    for block in blocks:
-        resampler = resampler or soxr.ResampleStream(rate, new_rate, block.shape[1])
-        if len(resampled := resampler.resample_chunk(block)):
-            yield resampled
-    if resampler and len(rest := resampler.resample_chunk(block[:0], last=True)):
-        yield rest

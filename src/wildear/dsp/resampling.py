@@ -25,13 +25,14 @@ def fit_length(samples: Floats, frames: int) -> Floats:
 
 
 def resample_blocks(blocks: Iterable[Floats], rate: float, new_rate: float) -> Iterator[Floats]:
-    """`resample` for `(frames, channels)` blocks, without seams."""
+    """`resample` for `(frames, channels)` blocks, without seams or empty blocks."""
     if rate == new_rate:
         yield from blocks
         return
     stream = None
     for block in blocks:
         stream = stream or soxr.ResampleStream(rate, new_rate, block.shape[1])
-        yield stream.resample_chunk(np.ascontiguousarray(block, np.float32))
-    if stream:
-        yield stream.resample_chunk(np.empty((0, block.shape[1]), np.float32), last=True)
+        if len(resampled := stream.resample_chunk(np.ascontiguousarray(block, np.float32))):
+            yield resampled
+    if stream and len(rest := stream.resample_chunk(np.empty((0, block.shape[1]), np.float32), last=True)):
+        yield rest
