@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from numpy.random import Generator
 from torch import Tensor
+from torch.nn.functional import leaky_relu
 
 from wildear.denoising.front_end import apply_masks, features, without_offset
 from wildear.denoising.grid import Grid
@@ -25,7 +26,6 @@ VALIDATION_SECONDS = 4
 SCORE_RANGE_DB = (-10, 35)
 ERROR_FLOOR = 5e-5  # of the target's energy: nothing is gained beyond 43 dB
 ERROR_POWER = 0.12  # near a logarithm, but a failure weighs more than a success
-NOISE_ONLY_WEIGHT = 0.3
 FAINT_DEPTH, FAINT_HOP = 2e-4, 128  # the depth is 37 dB below the call's peak
 LOGIT_LIMIT, LOGIT_PENALTY = 10, 1e-3  # a saturated sigmoid passes no gradient, and would never recover
 
@@ -77,13 +77,13 @@ class Denoising:
 
     def loss(self, network: Network, batch: Batch) -> Tensor:
         estimate, penalty = _estimate(network, batch)
-        target = batch["target"]
-        if self.recipe.faint_weight:
-            penalty += self.recipe.faint_weight * shortfall(estimate, target)
-        if self.recipe.loss == "snr":
-            return relative_error(estimate, target, batch["mixture"]) + penalty
+        recipe, target = self.recipe, batch["target"]
+        if recipe.faint_weight:
+            penalty += recipe.faint_weight * faint_error(estimate, target, recipe.faint_excess)
+        if recipe.loss == "snr":
+            return relative_error(estimate, target, batch["mixture"], recipe.noise_only_weight) + penalty
         loss = waveform_l1(estimate, target) + penalty
-        return loss + multi_resolution_stft(estimate, target) if self.recipe.loss == "l1+stft" else loss
+        return loss + multi_resolution_stft(estimate, target) if recipe.loss == "l1+stft" else loss
 
     def score(self, network: Network) -> float:
         return float(np.clip(list(self.scores(network)), *SCORE_RANGE_DB).mean())
@@ -104,17 +104,17 @@ class Denoising:
         ]
 
 
-def relative_error(estimate: Tensor, target: Tensor, mixture: Tensor) -> Tensor:
+def relative_error(estimate: Tensor, target: Tensor, mixture: Tensor, noise_only_weight: float) -> Tensor:
     """Squared error over the target's energy, compressed. Unlike SI-SDR, it holds the call's level in place."""
     wanted = target.square().sum(dim=1)
     has_call = wanted > 0
     scale = torch.where(has_call, wanted, mixture.square().sum(dim=1)) + 1e-9
     error = (estimate - target).square().sum(dim=1) / scale + ERROR_FLOOR
-    return (torch.where(has_call, 1, NOISE_ONLY_WEIGHT) * error**ERROR_POWER / ERROR_POWER).mean()
+    return (torch.where(has_call, 1, noise_only_weight) * error**ERROR_POWER / ERROR_POWER).mean()
 
 
-def shortfall(estimate: Tensor, target: Tensor) -> Tensor:
-    """How much of the call is missing, on a scale where its faint edges count.
+def faint_error(estimate: Tensor, target: Tensor, excess: float) -> Tensor:
+    """What is missing from a call, and the share `excess` of what is added, on a scale where its faint edges count.
 
     Squared error alone is least when doubtful sound is turned down, which shortens calls and narrows their band.
     """
@@ -123,8 +123,8 @@ def shortfall(estimate: Tensor, target: Tensor) -> Tensor:
     kept, wanted = (each.real.square() + each.imag.square() for each in spectra)
     depth = FAINT_DEPTH * wanted.amax(dim=(1, 2), keepdim=True) + 1e-12
     kept, wanted, depth = (kept + depth).sqrt().sqrt(), (wanted + depth).sqrt().sqrt(), depth.sqrt().sqrt()
-    missing = (wanted - kept).relu().square().sum(dim=(1, 2)) / ((wanted - depth).square().sum(dim=(1, 2)) + 1e-9)
-    return torch.mean((missing + 1e-3) ** ERROR_POWER / ERROR_POWER)
+    error = leaky_relu(wanted - kept, excess**0.5).square().sum(dim=(1, 2)) * target.any(dim=1)
+    return torch.mean((error / ((wanted - depth).square().sum(dim=(1, 2)) + 1e-9) + 1e-3) ** ERROR_POWER / ERROR_POWER)
 
 
 def _estimate(network: Network, batch: Batch) -> tuple[Tensor, Tensor | float]:

@@ -75,6 +75,10 @@ class Recipe(Settings):
     loss: Literal["snr", "l1", "l1+stft"] = "snr"
     faint_weight: NonNegativeFloat = 0.0
     """Of the loss on a call's faint edges. It also keeps noise that a teacher let through, more in every round."""
+    faint_excess: Share = 0.0
+    """How much noise that is left around a call counts in that loss, beside what is missing from the call."""
+    noise_only_weight: NonNegativeFloat = 0.3
+    """Of an example without a call, in the `snr` loss. More leaves fewer call-like scraps of noise."""
     optimiser: Optimiser = Optimiser()
     last_optimiser: Optimiser | None = None
     """For a last round that is far longer than the others, and so needs a lower rate and more decay."""
