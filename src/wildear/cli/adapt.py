@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from wildear.cli.options import Device
-from wildear.cli.output import Inputs, Json, print_rows
+from wildear.cli.output import Inputs, Json, print_training
 
 
 def adapt(
@@ -68,4 +68,4 @@ def adapt(
         device=device,
         overwrite=overwrite,
     )
-    print_rows([asdict(result)], as_json=as_json)
+    print_training([asdict(result)], as_json=as_json)

@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import sys
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -37,6 +38,12 @@ def print_rows(rows: Iterable[Mapping[Any, Any]], *, as_json: bool = False) -> N
     # One line a row, never wrapped or cut, so that a path can be copied and the table searched.
     for line in zip(*columns, strict=True):
         print("  ".join(line).rstrip())
+
+
+def print_training(rows: Iterable[Mapping[Any, Any]], *, as_json: bool) -> None:
+    """Of the processes that `torchrun` starts, the first prints for all."""
+    if os.environ.get("RANK", "0") == "0":
+        print_rows(rows, as_json=as_json)
 
 
 def finish_job(rows: Sequence[Mapping[str, Any]], summary: str, *, as_json: bool) -> NoReturn:

@@ -1,13 +1,12 @@
 """`wildear pretrain`"""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 from wildear.cli import options
-from wildear.cli.output import Inputs, Json, print_rows
+from wildear.cli.output import Inputs, Json, print_training
 
 
 def pretrain(
@@ -69,5 +68,4 @@ def pretrain(
         overwrite=overwrite,
         device=device,
     )
-    if os.environ.get("RANK", "0") == "0":
-        print_rows(result.stages, as_json=as_json)
+    print_training(result.stages, as_json=as_json)
