@@ -6,6 +6,7 @@ import shutil
 import numpy as np
 import pytest
 import soundfile
+from marsh import write
 from typer.testing import CliRunner
 
 import wildear
@@ -28,12 +29,6 @@ def scene(seed, *starts, seconds=8):
     for start in starts:
         sound[start * RATE : (start + 1) * RATE] += whistle()
     return sound
-
-
-def write(path, samples, rate=RATE):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    soundfile.write(path, samples, rate)
-    return path
 
 
 def embed(folder, **options):
