@@ -6,11 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from wildear.denoising.blocks import piece_frames
 from wildear.denoising.protocol import Denoiser
 from wildear.dsp.types import Audio, Floats
 from wildear.errors import WildearError
-
-READ_FRAMES = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ def soften(denoiser: Denoiser, *, strength: float, max_attenuation: float | None
 
 def beside(audio: Audio, blocks: Iterable[Floats]) -> Iterator[tuple[Floats, Floats]]:
     """Pair the blocks, cut where needed, with the same frames of `audio`."""
-    recorded_blocks = audio.blocks(READ_FRAMES)
+    recorded_blocks = audio.blocks(piece_frames(audio))
     recorded = np.empty((0, audio.channels), np.float32)
     for block in blocks:
         while len(block):
