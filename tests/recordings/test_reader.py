@@ -1,11 +1,12 @@
 import pickle
+import struct
 import subprocess
 import sys
 
 import numpy as np
 import pytest
 import soundfile as sf
-from recordings.builders import encode, ffmpeg_frames, fmt, guan, riff, sound, steps, wav
+from recordings.builders import chunk, encode, ffmpeg_frames, fmt, guan, riff, sound, steps, wav
 
 from wildear.errors import WildearError, WildearWarning
 from wildear.recordings.reader import open_recording
@@ -72,6 +73,31 @@ def test_mp3_has_its_decoded_length(tmp_path, id3, xing, bit_rate):
     options = {"id3v2_version": id3, "write_xing": xing}
     path = encode(tmp_path / "a.mp3", samples, 16000, "mp3", options=options, codec_options=bit_rate)
     assert open_recording(path).frames == len(whole(open_recording(path))) == ffmpeg_frames(path) >= 48000
+
+
+def bare_mp3(folder, samples, rate, **codec_options):
+    options = {"id3v2_version": "0", "write_xing": "0"}
+    return encode(folder / f"{rate}.mp3", samples, rate, "mp3", options=options, codec_options=codec_options)
+
+
+def test_mp3_inside_a_wav_is_read_to_its_end(tmp_path):
+    samples = sound(48000)
+    samples[8000:] = 0  # so that the first frame's bit rate misleads
+    bare = bare_mp3(tmp_path, samples, 16000, flags="+qscale", global_quality="236")
+    description = struct.pack("<HHIIHHHHIHHH", 0x55, 1, 16000, 4000, 1, 0, 12, 1, 2, 144, 1, 0)
+    (tmp_path / "a.wav").write_bytes(riff(chunk(b"fmt ", description), chunk(b"data", bare.read_bytes())))
+    np.testing.assert_array_equal(open_recording(tmp_path / "a.wav").read(), open_recording(bare).read())
+
+
+def test_a_scrap_of_another_recording_is_damage_and_a_lasting_change_is_refused(tmp_path):
+    own, other = (bare_mp3(tmp_path, sound(6 * rate), rate, b="32k") for rate in (16000, 24000))
+    path, frames = tmp_path / "a.mp3", ffmpeg_frames(own)
+    path.write_bytes(own.read_bytes() + other.read_bytes()[: 5 * 96] + own.read_bytes())  # five packets
+    with pytest.warns(WildearWarning, match="damaged stretch"):
+        assert len(whole(open_recording(path))) == 2 * frames
+    path.write_bytes(own.read_bytes() + other.read_bytes())
+    with pytest.raises(WildearError, match=r"changes its rate or channels at 6\.\d+ s"):
+        whole(open_recording(path))
 
 
 @pytest.mark.parametrize("size", [0, 2000, 999_999, 0xFFFFFFFF])
@@ -171,7 +197,8 @@ def test_wav_needs_no_heavy_library(tmp_path):
 import pathlib, sys
 from wildear.recordings import reader, writer
 recording = reader.open_recording(sys.argv[1])
-writer.write_like(recording, recording.path.with_stem("b"), recording.blocks(999), note="")
+with writer.writing_like(recording, recording.path.with_stem("b"), note="") as write:
+    write(recording.read())
 print(*{"av", "pandas", "scipy", "soundfile"} & set(sys.modules))
 """
     assert not subprocess.check_output([sys.executable, "-c", script, wav(tmp_path / "a.wav")]).strip()

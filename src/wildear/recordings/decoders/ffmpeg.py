@@ -1,4 +1,4 @@
-"""M4A, MP3, and the FLAC and Ogg files that defeat libsndfile, through PyAV.
+"""M4A, MP3 in any container, and the FLAC and Ogg files that defeat libsndfile, through PyAV.
 
 libsndfile opens MP3 too, but it stops at a length guessed from the first frame's bit rate, and so can lose the end.
 """
@@ -26,6 +26,7 @@ _ENCODINGS = {"mp3": "MPEG_LAYER_III", "mp2": "MPEG_LAYER_II"}
 _CONTAINER_TAGS = frozenset({"major_brand", "minor_version", "compatible_brands", "handler_name", "vendor_id"})
 _RUN_UP_PACKETS = 32  # a packet leans on those before it
 _LANDING_PACKETS, _MOST_PASSED = 8, 64
+_MOST_STRAYS = 16  # junk can pass for a few packets of another rate; more in a row are real sound
 _SLACK_SECONDS = 0.1  # encoder delay and padding make an announced length inexact
 
 Packets = Iterator["av.Packet[av.AudioStream]"]
@@ -65,16 +66,19 @@ class Ffmpeg(Recording):
         position = self._starts[first] if first else 0
         run_up = min(first, _RUN_UP_PACKETS)
         starts, offsets = array("q"), array("q")
-        lost = 0
+        lost = strays = 0
         with self._packets_from(first - run_up) as packets:
             for offset, frames in islice(_decoded(packets), run_up, None):
                 starts.append(position)
                 offsets.append(offset)
-                lost += frames is None
-                for frame in frames or ():
-                    if (frame.sample_rate, frame.layout.nb_channels) != (self.rate, self.channels):
-                        reason = f"changes its rate or channels at {position / self.rate:.3f} s"
-                        raise unreadable(self.path, reason, "split it there, or convert it to WAV")
+                strays = strays + 1 if frames and not all(map(self._fits, frames)) else 0
+                if strays > _MOST_STRAYS:
+                    reason = f"changes its rate or channels at {position / self.rate:.3f} s"
+                    raise unreadable(self.path, reason, "split it there, or convert it to WAV")
+                if frames is None or strays:
+                    lost += 1
+                    continue
+                for frame in frames:
                     yield position, frame
                     position += frame.samples
         if not start:
@@ -84,6 +88,9 @@ class Ffmpeg(Recording):
                 self.report(f"only {position / self.rate:.3f} s of its {self.announced:.3f} s could be decoded")
             elif lost:
                 self.report(f"{lost} damaged stretch(es) could not be decoded, so later sound may come early")
+
+    def _fits(self, frame: av.AudioFrame) -> bool:
+        return (frame.sample_rate, frame.layout.nb_channels) == (self.rate, self.channels)
 
     @contextmanager
     def _packets_from(self, index: int) -> Iterator[Packets]:

@@ -81,14 +81,14 @@ class Libsndfile(Recording):
 
 
 def open_libsndfile(path: Path) -> Libsndfile | None:
-    """Return None if libsndfile cannot open the file, or cannot reach the end of a FLAC file."""
+    """Return None if libsndfile cannot open the file, or cannot be trusted to reach its end."""
     try:
         with Stream(path) as file:
             if file.format == "FLAC":
                 file.seek(file.frames - 1)
                 if not len(file.read(1)):
                     return None
-            if not file.frames:
+            if not file.frames or file.subtype.startswith("MPEG"):
                 return None
             return Libsndfile(path, file.samplerate, file.channels, file.format, file.subtype, file.frames)
     except soundfile.LibsndfileError:
