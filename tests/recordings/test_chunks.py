@@ -7,12 +7,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from recordings.builders import MOTH_COMMENT, bext, chunk, comment, fmt, guan, riff, steps, wamd
+from recordings.writing import write_like
 
 from wildear.errors import WildearError
 from wildear.recordings.chunks import read_layout
 from wildear.recordings.reader import open_recording
 from wildear.recordings.timeline import read_timeline
-from wildear.recordings.writer import read_note, write_like
+from wildear.recordings.writer import read_note
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=200)
 AUDIO = steps().tobytes()

@@ -12,12 +12,13 @@ import soundfile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from recordings.builders import chunk, fmt, riff, sound, steps
+from recordings.writing import write_like
 
 from wildear.errors import WildearError
 from wildear.recordings import chunks, flac, ogg
 from wildear.recordings.reader import open_recording
 from wildear.recordings.timeline import read_timeline
-from wildear.recordings.writer import read_note, write_like
+from wildear.recordings.writer import read_note
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)
 DATA = chunk(b"data", steps(40_000).tobytes())

@@ -25,12 +25,13 @@ from recordings.builders import (
     wamd,
     wav,
 )
+from recordings.writing import write_like
 
 from wildear.errors import WildearError, WildearWarning
 from wildear.recordings.encoders import chunked
 from wildear.recordings.reader import open_recording
 from wildear.recordings.timeline import read_timeline
-from wildear.recordings.writer import output_name, read_note, write_audio, write_like, writing_like
+from wildear.recordings.writer import output_name, read_note, write_audio, writing_like
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -3,7 +3,7 @@
 import functools
 import math
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
@@ -37,19 +37,12 @@ def output_name(relative: PurePosixPath) -> PurePosixPath:
     return relative.with_name(f"{relative.name}.flac") if relative.suffix.lower() in suffixes.LOSSY else relative
 
 
-def write_like(recording: Recording, path: Path, blocks: Iterable[Floats], *, note: str) -> None:
+def writing_like(recording: Recording, path: Path, *, note: str) -> AbstractContextManager[Write]:
     """Write new samples with the format, length and metadata of `recording`, and one line more: `note`.
 
-    `blocks` are `(frames, channels)` arrays of any length. The file appears whole or not at all, and replaces any
-    that is there. The gap markers of an AudioMoth triggered file take the place of the samples given for them.
+    It yields a function that takes `(frames, channels)` blocks of any length. The file appears whole or not at all,
+    and replaces any that is there. The gap markers of an AudioMoth triggered file take the place of their samples.
     """
-    with writing_like(recording, path, note=note) as write:
-        for block in blocks:
-            write(block)
-
-
-def writing_like(recording: Recording, path: Path, *, note: str) -> AbstractContextManager[Write]:
-    """`write_like` for a caller that fills several files in one pass: it yields a function that takes each block."""
     if path.exists() and path.samefile(recording.path):
         raise WildearError(f"{path} is the recording itself, which is never replaced: choose another output folder.")
     stored = read_stored(recording)
@@ -116,8 +109,7 @@ def _new_format(recording: Recording, path: Path) -> PcmFormat:
         # Lossy audio has no depth, and quiet calls need more than 16 bits once the noise over them has gone.
         encoding = "PCM_24" if is_flac or recording.container not in ("WAV", "WAVEX", "AIFF") else "PCM_16"
         if not (is_flac and recording.path.suffix.lower() in suffixes.LOSSY):
-            message = f"{path} is written as {encoding}, where {recording.path} is {recording.encoding}."
-            warn(message)
+            warn(f"{path} is written as {encoding}, where {recording.path} is {recording.encoding}.")
     return PcmFormat(recording.rate, recording.channels, ENCODINGS[encoding])
 
 
@@ -174,8 +166,7 @@ def _writing(path: Path, encoder: Encoder, sound: PcmFormat, length: Callable[[]
         if frames != length():
             raise WildearError(f"{path} was not written, as it got {frames:,} frames for {length():,}: try again.")
     if sound.pcm.kind != "f" and peak > 10 ** (NOTICEABLE_CLIPPING_DB / 20):
-        message = f"{path}: peaks up to {20 * math.log10(peak):.1f} dB over full scale were clipped."
-        warn(message)
+        warn(f"{path}: peaks up to {20 * math.log10(peak):.1f} dB over full scale were clipped.")
 
 
 @contextmanager
