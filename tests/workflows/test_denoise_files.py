@@ -146,6 +146,18 @@ def test_earlier_outputs_among_the_recordings_are_left_out(season):
     assert len(statuses(recordings / "clean", out / "again")) == 4
 
 
+def test_a_loaded_model_is_refused_in_words(season):
+    with pytest.raises(wildear.WildearError, match="name or path"):
+        wildear.denoise_files(*season, model=wildear.load_denoiser("gate"))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems have no such names")
+def test_a_name_that_is_not_utf8_is_in_the_tables(tmp_path):
+    path = wav(tmp_path / os.fsdecode(b"h\xe9ron.wav"))
+    assert statuses(path, tmp_path / "out", model="gate") == {path.name: "done"}
+    assert list(wildear.info(tmp_path / "out").path) == [path.name]
+
+
 def test_an_input_is_never_replaced(season):
     recordings, _ = season
     with pytest.raises(wildear.WildearError, match="never replaced"):

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from wildear.denoising.protocol import Denoiser
 from wildear.denoising.strength import beside, soften
+from wildear.errors import WildearError
 from wildear.files import sweeping
 from wildear.models.catalogue import DEFAULT
 from wildear.recordings.find import Found, Inputs
@@ -51,6 +52,8 @@ class Job:
         overwrite: bool,
         device: str,
     ) -> Job:
+        if not isinstance(model, str | os.PathLike):
+            raise WildearError("A run over files loads its own model: give the model's name or path.")
         if report:
             from wildear.workflows.report.page import check_report
 
@@ -155,7 +158,8 @@ def denoise_files(
         overwrite=overwrite,
         device=device,
     )
-    return pd.DataFrame(run_job(job, inputs, workers=workers, cluster=cluster), dtype="string")
+    # Arrow's strings refuse a file name that is not valid UTF-8.
+    return pd.DataFrame(run_job(job, inputs, workers=workers, cluster=cluster), dtype="string[python]")
 
 
 def run_job(job: Job, inputs: Inputs, *, workers: int | None, cluster: str | None) -> list[dict[str, str | None]]:

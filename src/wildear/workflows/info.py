@@ -1,12 +1,10 @@
 """What recordings hold."""
 
-import os
-from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from wildear.errors import WildearError
 from wildear.progress import progress
-from wildear.recordings.find import Found, find_recordings
+from wildear.recordings.find import Found, Inputs, find_recordings
 from wildear.recordings.reader import open_recording
 from wildear.recordings.timeline import check_time_expansion, read_timeline
 from wildear.recordings.writer import read_note
@@ -14,24 +12,25 @@ from wildear.recordings.writer import read_note
 if TYPE_CHECKING:
     import pandas as pd
 
+TEXT = "string[python]"  # Arrow's strings refuse a file name that is not valid UTF-8
 COLUMNS = {
-    "path": "string",
-    "format": "string",
+    "path": TEXT,
+    "format": TEXT,
     "rate": "Int64",
     "channels": "Int64",
     "frames": "Int64",
     "duration": "float64",
     "time_expansion": "float64",
     "gaps": "Int64",
-    "start": "string",
-    "start_source": "string",
-    "note": "string",
-    "warning": "string",
-    "problem": "string",
+    "start": TEXT,
+    "start_source": TEXT,
+    "note": TEXT,
+    "warning": TEXT,
+    "problem": TEXT,
 }
 
 
-def info(inputs: Iterable[str | os.PathLike[str]], *, time_expansion: float | None = None) -> "pd.DataFrame":
+def info(inputs: Inputs, *, time_expansion: float | None = None) -> "pd.DataFrame":
     """Describe each recording in a row. One that cannot be read has only its `path` and `problem`.
 
     `duration` is the real time covered in seconds, after time expansion and with the gaps of a triggered file.
@@ -40,10 +39,10 @@ def info(inputs: Iterable[str | os.PathLike[str]], *, time_expansion: float | No
     """
     import pandas as pd
 
-    return pd.DataFrame(describe(inputs, time_expansion=time_expansion), columns=list(COLUMNS)).astype(COLUMNS)
+    return pd.DataFrame(describe(inputs, time_expansion=time_expansion), dtype=object).astype(COLUMNS)
 
 
-def describe(inputs: Iterable[str | os.PathLike[str]], *, time_expansion: float | None = None) -> list[dict[str, Any]]:
+def describe(inputs: Inputs, *, time_expansion: float | None = None) -> list[dict[str, Any]]:
     """The rows of `info`, without pandas."""
     check_time_expansion(time_expansion)
     recordings = find_recordings(inputs)
