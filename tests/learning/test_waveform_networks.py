@@ -81,6 +81,19 @@ def test_losses_of_a_known_error():
     assert waveform_l1(target + 0.25, target).item() == pytest.approx(0.25)
 
 
+@pytest.mark.parametrize("level", [0, 1e-3])
+def test_targets_that_are_all_but_silent_do_not_blow_the_stft_loss_up(level):
+    def slope(target):
+        estimate = torch.tensor(noise(2, 4000), requires_grad=True)
+        (loss := multi_resolution_stft(estimate, target)).backward()
+        return loss.item(), estimate.grad
+
+    target = torch.tensor(noise(2, 4000, seed=1))
+    (loss, gradient), (_, ordinary) = slope(level * target), slope(target)
+    assert loss < 8 and gradient.norm() < 5 * ordinary.norm()
+    assert (gradient * torch.tensor(noise(2, 4000))).sum() > 0  # it still asks for less sound
+
+
 @pytest.mark.parametrize("architecture", TINY)
 def test_a_saved_network_loads_the_same(tmp_path, architecture):
     network = write_model(tmp_path, architecture)

@@ -6,6 +6,7 @@ from torch.nn import functional as F
 
 STFT_RESOLUTIONS = ((512, 50, 240), (1024, 120, 600), (2048, 240, 1200))  # FFT size, hop and window, in samples
 POWER_FLOOR = 1e-7
+WORST_CONVERGENCE = 5  # an untrained network gives 1 to 2
 
 
 def waveform_l1(estimate: Tensor, target: Tensor) -> Tensor:
@@ -15,13 +16,14 @@ def waveform_l1(estimate: Tensor, target: Tensor) -> Tensor:
 def multi_resolution_stft(estimate: Tensor, target: Tensor) -> Tensor:
     """Half spectral convergence and half log-magnitude L1, averaged over the resolutions.
 
-    CleanUNet is trained on this plus `waveform_l1`. Convergence is relative to the whole batch's targets, so single
-    silent targets do no harm.
+    CleanUNet is trained on this plus `waveform_l1`. Convergence is the error relative to the whole batch's targets.
+    Where those are all but silent it is scaled down to `WORST_CONVERGENCE`, and its gradient with it.
     """
     losses = []
     for resolution in STFT_RESOLUTIONS:
         estimated, wanted = _magnitude(estimate, *resolution), _magnitude(target, *resolution)
-        convergence = torch.linalg.vector_norm(wanted - estimated) / torch.linalg.vector_norm(wanted)
+        error = torch.linalg.vector_norm(wanted - estimated)
+        convergence = error / torch.linalg.vector_norm(wanted).clamp(min=error.detach() / WORST_CONVERGENCE)
         losses.append((convergence + F.l1_loss(estimated.log(), wanted.log())) / 2)
     return torch.stack(losses).mean()
 
