@@ -55,7 +55,7 @@ def test_unknown_is_neither_a_call_nor_a_gap(save, tmp_path):
     table, recording = save(DCASE), tmp_path / "a.wav"
     assert [event.kind for event in read_events(table)] == ["call", "unknown", "absent"]
     assert gaps(read_events(table), 10) == [(0, 1), (2, 3), (4, 10)]
-    assert events_beside([recording]) == {recording: [Event(1, 2, "A", recording="a.wav")]}
+    assert events_beside([recording]) == {recording: [Event(1, 2, "A", recording="a.wav", unsure=("B",))]}
     with pytest.raises(WildearError, match=r"marks 1 span\(s\) as unknown"):
         events_by_recording(table, [recording])
     assert [each.start for each in events_by_recording(table, [recording], keep_unknown=True)[recording]] == [1, 3]

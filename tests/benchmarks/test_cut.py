@@ -92,6 +92,26 @@ def test_bad_files_are_reported_and_the_rest_is_cut(marsh, tmp_path):
     assert len(spans(tmp_path / "out", "noise")) == 2
 
 
+def test_an_unknown_span_is_neither_call_nor_noise(marsh, tmp_path):
+    (marsh / "site/a.txt").write_text("Audiofilename,Starttime,Endtime,A,B\na.WAV,3,4,POS,UNK\na.WAV,6,7,UNK,NEG\n")
+    cut_dataset([marsh], tmp_path / "out")
+    assert spans(tmp_path / "out", "calls") == [(1, 2.8, 4.2)]
+    assert spans(tmp_path / "out", "noise") == [(1, 0, 2.5), (1, 4.5, 5.5), (1, 7.5, 10)]
+
+
+def test_a_table_whose_recording_is_gone_gives_no_noise_of_another_sites(marsh, tmp_path):
+    record(marsh / "other/a.wav")
+    (marsh / "site/a.WAV").rename(marsh / "site/b.wav")
+    assert "have no recording" in cut_dataset([marsh], tmp_path / "out").problems[0]
+    assert not spans(tmp_path / "out", "noise")
+
+
+def test_a_noise_folder_within_a_source_gives_no_calls(marsh, tmp_path):
+    record(marsh / "wind/b.wav", 6)
+    cut_dataset([marsh], tmp_path / "out", noise=[marsh / "wind"])
+    assert spans(tmp_path / "out", "calls") == [(1, 2.8, 4.2), (1, 8.8, 9.2)]
+
+
 def test_nothing_of_the_users_is_replaced(marsh, tmp_path):
     (tmp_path / "manifest.csv").write_text("mine")
     with pytest.raises(WildearError, match="--overwrite"):

@@ -11,6 +11,8 @@ from wildear.benchmarks.layout import find_mixtures
 from wildear.cli import app
 from wildear.dsp.metrics import si_sdr
 from wildear.errors import WildearError, WildearWarning
+from wildear.learning.pieces import recordings_of
+from wildear.learning.settings import Source
 from wildear.recordings.writer import write_audio
 from wildear.workflows.datasets import mix_dataset
 
@@ -112,7 +114,7 @@ def test_the_published_generators_output_is_read(tmp_path):
         (folder / kind).mkdir(parents=True)
         soundfile.write(folder / kind / "3_underwater.wav", np.full(100, level), 16_000, "FLOAT")
     (folder / "metadata.csv").write_text(
-        "# filename,nsamples,sample_rate,type\n3_underwater.wav,100,16000,underwater\n"
+        "# filename,nsamples,sample_rate,type\n3_underwater.wav,100,16000.0,underwater\n"
     )
     (folder / "noisy.json").write_text('[["/elsewhere/0_terrestrial.wav", 5]]')
     for given in (tmp_path, folder):
@@ -146,3 +148,20 @@ def test_unusable_sources_are_named(sources, tmp_path):
     shutil.rmtree(sources / "noise/sea")
     with pytest.raises(WildearError, match="no noise for the scene 'sea'"):
         mix_small(sources, tmp_path / "out")
+
+
+@pytest.mark.parametrize(
+    "listing", ["# filename,type\nland/a.flac,land\n", "My calls;\n\nFilename ; Type\nland\\a.flac ; land\n;\n"]
+)
+def test_a_listing_is_read_however_it_was_saved(sources, tmp_path, listing):
+    (sources / "clean.csv").write_text(listing)
+    with pytest.warns(WildearWarning, match="no calls for the scene 'sea'"):
+        mix_dataset(sources, tmp_path / "out", sets=["small"], rates=[16_000])
+    (row,) = read_csv(tmp_path / "out/16000/metadata.csv")
+    assert (row["clean_filename"], row["type"]) == ("land/a.flac", "land")
+
+
+def test_a_recipes_table_is_read_however_it_was_saved(sources):
+    (sources / "l.csv").write_text("Calls\n\nPath;Split\nclean\\land\\a.flac;Train\nclean/land/b.flac;test\n")
+    found = recordings_of(Source(path="l.csv", where={"split": ["train"]}), sources)
+    assert [each.path.name for each in found] == ["a.flac"]

@@ -253,4 +253,4 @@ def test_each_detection_is_one_playback_clip_though_two_tables_hold_it(run, thre
     run()
     with pytest.warns(WildearWarning, match="no selections"):
         calls = read_calls(find_tables([three]), find_recordings(tmp_path / "in"), label_column=None)
-    assert list(map(len, calls.values())) == [1, 1]
+    assert [len(each.calls) for each in calls.values()] == [1, 1]

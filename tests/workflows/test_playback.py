@@ -259,3 +259,15 @@ def test_command_refuses_a_level_without_selections(site):
     result = site.command("--level", "-26")
     assert result.returncode == 2
     assert "add --selections" in result.stderr
+
+
+def test_an_unknown_span_gives_no_clip_and_no_control(site):
+    site.table.write_text("Audiofilename,Starttime,Endtime,Q\na.wav,12,12.5,POS\na.wav,5,19,UNK\n")
+    assert site.run()[["start", "control_start"]].to_numpy().tolist() == [[12, 19.5]]
+
+
+def test_another_recordings_table_in_the_folder_is_not_applied_to_the_only_one_given(site):
+    for name in "ab":
+        (site.inputs / f"{name}.txt").write_text("1\t2\towl\n")
+    with pytest.raises(WildearError, match=r"no recording.*b\.txt"):
+        site.run(selections=site.inputs)

@@ -3,11 +3,13 @@
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
 from wildear.errors import WildearError
 
 Kind = Literal["call", "unknown", "absent"]
+_END_TOLERANCE = 0.1  # seconds; decoders of lossy audio differ about the length
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,8 @@ class Event:
     """`unknown` where the annotator could not tell (UNK), and `absent` where there is known to be no call (NEG)."""
     columns: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
     """The table's row, by column name."""
+    unsure: tuple[str, ...] = ()
+    """Other classes that may or may not be in this call (UNK beside a POS)."""
 
     def __post_init__(self) -> None:
         if not 0 <= self.start <= self.end < math.inf:
@@ -55,6 +59,22 @@ def joined(earlier: Iterable[Event], later: Iterable[Event]) -> list[Event]:
     events = list(earlier)
     known = set(map(key, events))
     return [*events, *(event for event in later if not known or key(event) not in known)]
+
+
+def undecided(calls: Iterable[Event]) -> set[str]:
+    """The classes for which a window that holds these calls is neither a positive nor a negative."""
+    held = list(calls)
+    return {name for call in held for name in call.unsure} - {call.label for call in held}
+
+
+def check_within(events: Iterable[Event], recording: Path, duration: float, channels: int) -> None:
+    """A table of another recording, or in other units, would turn the calls of this one into gaps."""
+    for event in events:
+        if event.start > duration + _END_TOLERANCE or (event.channel or 0) >= channels:
+            raise WildearError(
+                f"{recording} has {duration:.3f} s and {channels} channel(s), but is annotated at {event.start} s "
+                f"in channel {(event.channel or 0) + 1}: check that the table is its own."
+            )
 
 
 def gaps(events: Iterable[Event], duration: float, margin: float = 0.0) -> list[tuple[float, float]]:

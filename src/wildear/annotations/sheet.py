@@ -73,6 +73,17 @@ class Sheet:
             del rows[last]
         return cls(text.path, header, rows)
 
+    @classmethod
+    def with_columns(cls, path: Path, *names: str) -> "Sheet":
+        """Read a table that must have these columns."""
+
+        def fits(header: Header) -> bool:
+            return all(map(header.has, names))
+
+        if not find_header(text := Text.read(path), fits):
+            raise WildearError(f"{path} has no header with the column(s) {', '.join(names)}: add what is missing.")
+        return cls.read(text, fits)
+
     def cells(self, index: int | None) -> list[str]:
         return [""] * len(self.rows) if index is None else [row[index] for row in self.rows.values()]
 

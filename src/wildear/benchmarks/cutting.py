@@ -6,14 +6,12 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from wildear.annotations.event import Event, gaps
-from wildear.errors import WildearError
 from wildear.recordings.reader import Recording
 
 CALL_MARGIN = 0.2  # seconds kept around an annotation, since boxes clip faint beginnings and endings
 NOISE_MARGIN = 0.5  # seconds between an annotation and any noise, for its echo
 SHORTEST_NOISE = 1.0
 LONGEST_CLIP = 30.0
-_END_TOLERANCE = 0.1  # decoders of lossy audio differ about the length
 
 
 @dataclass(frozen=True)
@@ -33,16 +31,10 @@ def whole(recording: Recording, kind: str) -> list[Span]:
 
 
 def call_spans(recording: Recording, events: Sequence[Event]) -> list[Span]:
-    """The annotations with their margins, joined where they touch."""
-    for event in events:
-        if event.start > recording.duration + _END_TOLERANCE or (event.channel or 0) >= recording.channels:
-            raise WildearError(
-                f"{recording.path} has {recording.duration:.3f} s and {recording.channels} channel(s), but is "
-                f"annotated at {event.start} s in channel {(event.channel or 0) + 1}: check that the table is its own."
-            )
+    """The calls with their margins, joined where they touch."""
     spans = []
     for channel in range(recording.channels):
-        heard = [event for event in events if event.channel in (None, channel)]
+        heard = [event for event in events if event.kind == "call" and event.channel in (None, channel)]
         edges = [0.0, *(edge for gap in gaps(heard, recording.duration, CALL_MARGIN) for edge in gap)]
         for stretch in zip(edges[::2], [*edges[1::2], recording.duration], strict=True):
             for start, end in _pieces(*stretch):

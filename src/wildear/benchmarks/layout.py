@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from wildear.annotations.spreadsheet import read_csv, write_csv
+from wildear.annotations.sheet import Sheet
+from wildear.annotations.spreadsheet import write_csv
 from wildear.benchmarks.mixtures import RATES, SETS, Mixture, Recipe, Sounds, plan_mixtures
 from wildear.benchmarks.outputs import MANIFEST, OutputFolder, read_manifest
 from wildear.benchmarks.sources import ONLY_SCENE, find_sources, holds_sources
@@ -124,10 +125,10 @@ def _read_set(folder: Path, name: str) -> list[Mixture]:
     table = folder / METADATA
     if not table.is_file():
         raise WildearError(f"{folder} has no {METADATA}, so it is unfinished: run `wildear datasets mix` again.")
-    rows = [{key.lstrip("# "): value for key, value in row.items()} for row in read_csv(table)]
-    if not rows or not all(row.get("filename") and row.get("sample_rate", "").isdecimal() for row in rows):
+    sheet = Sheet.with_columns(table, "filename", "sample_rate")
+    files, scenes = sheet.column("filename"), sheet.column("type")
+    rates = [cell.removesuffix(".0") for cell in sheet.column("sample_rate")]
+    if not files or not all(files) or not all(rate.isdecimal() for rate in rates):
         raise WildearError(f"{table} does not give a filename and a sample_rate in every row: mix the set again.")
-    return [
-        StoredMixture(folder, name, row.get("type") or ONLY_SCENE, row["filename"], int(row["sample_rate"]))
-        for row in rows
-    ]
+    rows = zip(files, rates, scenes, strict=True)
+    return [StoredMixture(folder, name, scene or ONLY_SCENE, file, int(rate)) for file, rate, scene in rows]

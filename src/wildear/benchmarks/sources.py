@@ -4,12 +4,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from wildear.annotations.spreadsheet import read_csv
+from wildear.annotations.sheet import Sheet
 from wildear.dsp.mixing import peak_normalise
 from wildear.dsp.resampling import fit_length, resample
 from wildear.dsp.types import Floats
 from wildear.errors import WildearError, warn
 from wildear.models.download import file_digest
+from wildear.recognition.labels.clip_tables import locate
 from wildear.recordings.find import find_recordings
 from wildear.recordings.reader import Recording, open_recording
 
@@ -58,26 +59,26 @@ def find_sources(folder: Path) -> tuple[list[Source], list[Source]]:
             "give clean/ and noise/ the same subfolders, or none."
         )
     if unused := {noise.scene for noise in noises} - {call.scene for call in calls}:
-        message = f"{folder} has noise but no calls for the scene {min(unused)!r}, so that noise is not used."
-        warn(message)
+        warn(f"{folder} has noise but no calls for the scene {min(unused)!r}, so that noise is not used.")
     if wide := [each for each in calls + noises if each.recording.channels > 1]:
-        message = f"{len(wide)} source(s), such as {wide[0].recording.path}, have several channels: the first is used."
-        warn(message)
+        warn(f"{len(wide)} source(s), such as {wide[0].recording.path}, have several channels: the first is used.")
     return calls, noises
 
 
 def _list(folder: Path, kind: str) -> list[Source]:
     listing = folder / f"{kind}.csv"
     if listing.is_file():
-        rows = read_csv(listing)
-        if not rows or not all(row.get("filename", "").strip() and row.get("type", "").strip() for row in rows):
+        sheet = Sheet.with_columns(listing, "filename", "type")
+        names, scenes = [name.replace("\\", "/") for name in sheet.column("filename")], sheet.column("type")
+        if not names or not all([*names, *scenes]):
             raise WildearError(f"{listing} lacks a filename or a type in some row: fill both columns, or remove it.")
-        scenes = {row["filename"].strip(): row["type"].strip() for row in rows}
-        if odd := [scene for scene in scenes.values() if not scene.replace("-", "_").replace(" ", "_").isidentifier()]:
+        if odd := [scene for scene in scenes if not scene.replace("-", "_").replace(" ", "_").isidentifier()]:
             raise WildearError(f"{listing} has the type {odd[0]!r}, which goes into file names: use a plain word.")
+        paths = locate(listing, (f"{kind}/{name}" for name in names))
+        rows = {name: (scene, paths[f"{kind}/{name}"]) for name, scene in zip(names, scenes, strict=True)}
     else:
-        paths = [found.relative for found in find_recordings([folder / kind])]
-        scenes = {str(path): path.parts[0] if len(path.parts) > 1 else ONLY_SCENE for path in paths}
-    return [
-        Source(name, scene, open_recording(folder / kind / name), kind == "noise") for name, scene in scenes.items()
-    ]
+        rows = {
+            str(each.relative): (each.relative.parts[0] if each.relative.parent.parts else ONLY_SCENE, each.path)
+            for each in find_recordings([folder / kind])
+        }
+    return [Source(name, scene, open_recording(path), kind == "noise") for name, (scene, path) in rows.items()]

@@ -1,18 +1,20 @@
 """Cutting folders of recordings into a training set of calls and noise."""
 
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from wildear.annotations.event import Event, joined
-from wildear.annotations.matching import Recordings, events_by_recording, tables_beside
+from wildear.annotations.event import Event, check_within
+from wildear.annotations.matching import tables_beside
+from wildear.annotations.sheet import LabelChoice
 from wildear.annotations.tables import tables_in
 from wildear.benchmarks.cutting import Span, call_spans, noise_spans, whole
 from wildear.benchmarks.outputs import OutputFolder
 from wildear.dsp.resampling import resample
 from wildear.errors import WildearError, warn
+from wildear.recognition.labels.annotated import Placed, place_tables
+from wildear.recognition.labels.results import complete_annotations, without_combined
 from wildear.recordings.find import Found, find_recordings
 from wildear.recordings.reader import Recording, open_recording
 from wildear.recordings.writer import read_note, write_audio
@@ -65,16 +67,21 @@ class TrainingSource:
     def name(self) -> str:
         return self.path.resolve().name
 
-    def plan(self, *, rate: int, label_column: str | None, exclude: Path) -> list[Cuts]:
-        """A recording that cannot be read, or whose table cannot, is left out and noted in `problems`."""
+    def plan(self, *, rate: int, label_column: str | None, exclude: Path, noise: Sequence[Path]) -> list[Cuts]:
+        """A recording that cannot be read, or whose table cannot, is left out and noted in `problems`.
+
+        `noise` are the noise sources, which may lie within this one.
+        """
         recordings = find_recordings([self.path], exclude=exclude)
-        events, spoiled = ({}, set()) if self.is_noise else self._read_tables(recordings, label_column)
+        placed = Placed() if self.is_noise else self._read_tables(recordings, label_column)
+        self.problems += placed.problems
+        events = placed.events
         if above := sum((event.low_hz or 0) >= rate / 2 for each in events.values() for event in each):
-            message = f"{above} annotation(s) in {self.path} lie above the {rate // 2} Hz that the clips keep."
-            warn(message)
+            warn(f"{above} annotation(s) in {self.path} lie above the {rate // 2} Hz that the clips keep.")
+        inner = [] if self.is_noise else [path for path in noise if path.is_relative_to(self.path.resolve())]
         cuts = []
         for found in recordings:
-            if found.path in spoiled:
+            if found.path in placed.spoiled or any(map(found.path.resolve().is_relative_to, inner)):
                 continue
             try:
                 recording = open_recording(found.path)
@@ -87,17 +94,12 @@ class TrainingSource:
     def _spans(self, recording: Recording, events: list[Event] | None) -> list[Span]:
         if events is None:  # nobody has said where its animals are not
             return whole(recording, "noise" if self.is_noise else "calls")
+        check_within(events, recording.path, recording.duration, recording.channels)
         return call_spans(recording, events) + ([] if self.has_unlabelled_species else noise_spans(recording, events))
 
-    def _read_tables(self, found: list[Found], label_column: str | None) -> tuple[dict[Path, list[Event]], set[Path]]:
-        recordings = Recordings(each.path for each in found)
-        events: dict[Path, list[Event]] = defaultdict(list)
-        spoiled: set[Path] = set()
-        for table in tables_in(self.path) if self.path.is_dir() else tables_beside(self.path):
-            try:
-                for path, more in events_by_recording(table, recordings, label_column=label_column).items():
-                    events[path] = joined(events[path], more)
-            except WildearError as error:
-                self.problems.append(str(error))
-                spoiled.update(recordings.namesakes(table))  # or its calls would pass for gaps in another table
-        return dict(events), spoiled
+    def _read_tables(self, found: list[Found], label_column: str | None) -> Placed:
+        tables = tables_in(self.path) if self.path.is_dir() else tables_beside(self.path)
+        paths, labels = [each.path for each in found], LabelChoice(label_column)
+        if self.has_unlabelled_species:  # its gaps are not used, so a detector's tables will do
+            return place_tables(without_combined(tables), paths, labels)
+        return complete_annotations(tables, paths, labels)

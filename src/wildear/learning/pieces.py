@@ -5,17 +5,21 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice, pairwise, zip_longest
+from operator import contains
 from pathlib import Path
 
 import numpy as np
 
-from wildear.annotations.event import gaps
-from wildear.annotations.matching import events_by_recording, tables_beside
-from wildear.annotations.spreadsheet import read_csv
+from wildear.annotations.beside import tables_beside_each
+from wildear.annotations.event import Event, check_within, gaps
+from wildear.annotations.names import name_key
+from wildear.annotations.sheet import LabelChoice, Sheet
 from wildear.denoising.grid import apparent_rate
 from wildear.dsp.types import Floats
 from wildear.errors import WildearError, warn
 from wildear.learning.settings import Source
+from wildear.recognition.labels.clip_tables import locate
+from wildear.recognition.labels.results import complete_annotations
 from wildear.recordings.find import Found, find_recordings
 from wildear.recordings.reader import Recording, open_recording
 
@@ -58,24 +62,26 @@ def recordings_of(source: Source, root: Path) -> list[Found]:
     path = root / source.path
     if path.suffix.lower() != ".csv":
         return find_recordings([path])
-    rows = [{key.strip().lower(): value.strip() for key, value in row.items()} for row in read_csv(path)]
-    if missing := [column for column in ("path", *source.where) if not rows or column.lower() not in rows[0]]:
-        raise WildearError(f"{path} has no column {missing[0]!r}: add it, or correct the recipe.")
-    chosen = [row for row in rows if all(row[column.lower()] in values for column, values in source.where.items())]
+    sheet = Sheet.with_columns(path, "path", *source.where)
+    allowed = [set(map(name_key, values)) for values in source.where.values()]
+    rows = zip(*map(sheet.column, ("path", *source.where)), strict=True)
+    chosen = [name for name, *cells in rows if name and all(map(contains, allowed, map(name_key, cells)))]
     if not chosen:
-        raise WildearError(f"No row of {path} has {source.where}: correct the recipe.")
-    return find_recordings(path.parent / row["path"] for row in chosen)
+        raise WildearError(f"No row of {path} has {source.where or 'a path'}: correct the table or the recipe.")
+    return find_recordings(locate(path, chosen).values())
 
 
 def list_pieces(source: Source, recordings: Sequence[Found], *, hours: float, gaps_only: bool = False) -> list[Piece]:
     """Up to `hours` of sound, spread over the recordings. One that cannot be read is left out, with a warning."""
     by_recording: list[list[Piece]] = []
     seconds = 0.0
+    annotated = _annotations([found.path for found in recordings]) if gaps_only else {}
+    recordings = [found for found in recordings if not gaps_only or found.path in annotated]
     for found in sorted(recordings, key=lambda found: rank(str(found.relative))):
         if seconds >= hours * 3600:
             break
         try:
-            pieces = list(_cut(source, open_recording(found.path), str(found.relative), gaps_only))
+            pieces = list(_cut(source, open_recording(found.path), str(found.relative), annotated.get(found.path)))
         except WildearError as error:
             warn(f"Left out of training: {error}")
             continue
@@ -100,18 +106,24 @@ def rank(name: str) -> bytes:
     return hashlib.sha256(name.encode(errors="replace")).digest()
 
 
-def _cut(source: Source, recording: Recording, name: str, gaps_only: bool) -> Iterator[Piece]:
+def _cut(source: Source, recording: Recording, name: str, avoided: list[Event] | None) -> Iterator[Piece]:
     longest = PIECE_SECONDS * min(apparent_rate(recording.rate) / recording.rate, 1)
-    for start, end in _gaps(recording) if gaps_only else [(0.0, recording.duration)]:
+    for start, end in [(0.0, recording.duration)] if avoided is None else _gaps(recording, avoided):
         edges = np.linspace(start, end, math.ceil((end - start) / longest) + 1).tolist()
         for first, last in pairwise(edges):
             for channel in range(recording.channels):
                 yield Piece(source, recording.path, name, recording.rate, first, last, channel)
 
 
-def _gaps(recording: Recording) -> list[tuple[float, float]]:
-    """A recording without a table is unlabelled, and has none."""
-    covered = [events_by_recording(table, [recording.path]) for table in tables_beside(recording.path)]
-    events = [event for each in covered for event in each.get(recording.path, [])]
-    stretches = gaps(events, recording.duration, GAP_MARGIN) if covered else []
-    return [(start, end) for start, end in stretches if end - start >= SHORTEST_GAP]
+def _annotations(paths: list[Path]) -> dict[Path, list[Event]]:
+    """A recording without a table is unlabelled, and has no gaps."""
+    tables = dict.fromkeys(table for each in tables_beside_each(paths).values() for table in each)
+    placed = complete_annotations(list(tables), paths, LabelChoice())
+    for problem in placed.problems:
+        warn(f"Left out of training: {problem}")
+    return {path: events for path, events in placed.events.items() if path not in placed.spoiled}
+
+
+def _gaps(recording: Recording, events: list[Event]) -> list[tuple[float, float]]:
+    check_within(events, recording.path, recording.duration, recording.channels)
+    return [(start, end) for start, end in gaps(events, recording.duration, GAP_MARGIN) if end - start >= SHORTEST_GAP]

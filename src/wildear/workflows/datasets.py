@@ -119,7 +119,8 @@ def cut_dataset(
     check_apart([source.path for source in chosen], [folder.path / kind for kind in KINDS])
     if any(source.path.resolve() == folder.path.resolve() for source in chosen):
         raise WildearError(f"{folder.path} is both a source and the output: choose another output folder.")
-    plans = [source.plan(rate=rate, label_column=label_column, exclude=folder.path) for source in chosen]
+    noises = [source.path.resolve() for source in chosen if source.is_noise]
+    plans = [source.plan(rate=rate, label_column=label_column, exclude=folder.path, noise=noises) for source in chosen]
     clips = [folder.path / cuts.relative(span) for plan in plans for cuts in plan for span in cuts.spans]
     if not clips:
         reasons = [problem for source in chosen for problem in source.problems]

@@ -41,8 +41,10 @@ def read(text: Text, labels: LabelChoice) -> list[Event]:
             if odd := [name for name, mark in marks.items() if mark not in _MARKS]:
                 raise WildearError(f"{odd[0]} is {marks[odd[0]]!r}: write POS, NEG or UNK.")
             present = ["" if name.upper() == _NAMELESS else name for name, mark in marks.items() if mark == "POS"]
-            kind: Kind = "call" if present else "unknown" if "UNK" in marks.values() else "absent"
+            unsure = tuple(name for name, mark in marks.items() if mark == "UNK")
+            kind: Kind = "call" if present else "unknown" if unsure else "absent"
             events += [
-                Event(start, end, name, recording=file or None, kind=kind, columns=record) for name in present or [""]
+                Event(start, end, name, recording=file or None, kind=kind, columns=record, unsure=unsure)
+                for name in present or [""]
             ]
     return events

@@ -38,6 +38,7 @@ class Course:
         self.targets = np.zeros((total, 2, len(classes)), np.float16)
         self.owners = np.full(total, -1, np.int32)
         """The lesson of each step, or -1 where nothing is known."""
+        self.is_decided = np.ones((total, len(classes)), bool)
         self._middles: list[list[tuple[int, int]]] = [[] for _ in classes]
         numbers = {name: number for number, name in enumerate(classes)}
         for index, (lesson, origin) in enumerate(zip(lessons, self._starts, strict=False)):
@@ -46,8 +47,11 @@ class Course:
             for start, end in lesson.unknown:
                 self.owners[span][math.floor(start) : math.ceil(end)] = -1
             for call in lesson.calls:
+                others = [numbers[name] for name in call.unsure if name in numbers]
+                self.is_decided[span][math.floor(call.start) : math.ceil(call.end), others] = False
                 _mark(self.targets[span, :, numbers[call.label]], call)
                 self._middles[numbers[call.label]].append((index, origin + int((call.start + call.end) / 2)))
+        self.is_decided |= self.targets[:, 0] > 0
 
     def train(self, chosen: NDArray[np.bool_], steps: int, seed: int) -> Network:
         """On the lessons that are `chosen`. Half of each batch is about calls, so that rare ones are learned too."""
@@ -70,7 +74,7 @@ class Course:
             rows = (self.features[around] * kept).reshape(-1, width)
             trace: list[Floats] = []
             slope = sigmoid(network.logits(rows, LANES, trace)) - self.targets[inside].reshape(-1, outputs)
-            slope *= known[inside, None] / np.float32(len(inside))
+            slope *= np.tile(known[inside, None] & self.is_decided[inside], 2) / np.float32(len(inside))
             rate = PEAK_RATE * min((step + 1) / WARM_UP, 1 - step / steps)
             optimiser.step(network.gradients(rows, LANES, trace, slope), rate)
         return network

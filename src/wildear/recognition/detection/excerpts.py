@@ -72,7 +72,7 @@ def cut_excerpts(
             own = [each for each in within if each.channel in (channel, None)]
             others = [each for each in within if each.channel not in (channel, None)]
             unmarked = [each for each in others if not any(a.start < each.end and each.start < a.end for a in own)]
-            events = tuple(Event(*local(each.start, each.end), each.label) for each in own)
+            events = tuple(Event(*local(each.start, each.end), each.label, unsure=each.unsure) for each in own)
             unknown = (*doubtful, *(local(each.start, each.end) for each in unmarked))
             yield Excerpt(recording.path, start, end, time_expansion, channel, events, unknown, group)
 

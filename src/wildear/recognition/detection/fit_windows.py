@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wildear.annotations.event import Event
+from wildear.annotations.event import Event, undecided
 from wildear.dsp.types import Floats
 from wildear.recognition.detection.held_out import Trial, best_thresholds, estimate, measurable_classes
 from wildear.recognition.detection.network import sigmoid
@@ -41,8 +41,9 @@ class WindowFit:
         owners = np.array([index for index, _ in known])
         targets = np.zeros((len(known), len(self.classes)), np.float32)
         for row, (index, window) in enumerate(known):
-            held = {call.label for call in self.takes[index].calls if holds(window.start, window.end, call)}
-            targets[row] = [name in held for name in self.classes]
+            held = [call for call in self.takes[index].calls if holds(window.start, window.end, call)]
+            present, doubtful = {call.label for call in held}, undecided(held)
+            targets[row] = [np.nan if name in doubtful else name in present for name in self.classes]
         vectors = np.stack([each.vector for _, each in known])
         centre, scale = standardiser(vectors[:, None])
         vectors = normalise(vectors, centre, scale)
@@ -70,15 +71,18 @@ class WindowFit:
                 for row, number in np.argwhere(values > 0.05).tolist()
             ]
 
-        return Trial(self.takes[index].excerpt, int(self.folds[index]), windows(scores), windows(targets), ())
+        found = windows(np.where(np.isnan(targets), 0, scores))
+        return Trial(self.takes[index].excerpt, int(self.folds[index]), found, windows(targets), ())
 
 
 def _logistic(vectors: Floats, targets: Floats) -> Head:
+    """A target that is NaN does not count."""
     from scipy.optimize import minimize
 
+    is_decided, targets = ~np.isnan(targets), np.nan_to_num(targets)
     # A rare class's windows count for more, or its scores would never near a threshold.
-    positives = targets.sum(axis=0)
-    emphasis = np.where(targets, np.sqrt(np.maximum((len(targets) - positives) / (positives + 1), 1)), np.float32(1))
+    positives, negatives = targets.sum(axis=0), (is_decided - targets).sum(axis=0)
+    emphasis = np.where(targets, np.sqrt(np.maximum(negatives / (positives + 1), 1)), is_decided)
     unit = np.float32(0.1)  # of the bias, which brings its curvature near the weights'
 
     def loss(flat: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:

@@ -66,8 +66,8 @@ def scorable(
 ) -> list[tuple[Event, bool]]:
     """Each found event and whether it is right.
 
-    Left out are those that nothing can judge: unmatched ones in an unknown span, and a matched call that is heard
-    again on another channel.
+    Left out are those that nothing can judge: unmatched ones in an unknown span or in a call that may hold their
+    class too, and a matched call that is heard again on another channel.
     """
     pairs = dict(match_events(found, annotated))
     rest = [index for index in range(len(found)) if index not in pairs]
@@ -77,10 +77,15 @@ def scorable(
         heard = [annotated[b] for a, b in pairs.items() if found[a].channel != channel]
         echoes.update(own[index] for index, _ in match_events([found[index] for index in own], heard))
     spans = list(unknown)
+    doubtful: dict[str, list[tuple[float, float]]] = defaultdict(lambda: list(spans))
+    for call in annotated:
+        for name in call.unsure:
+            doubtful[name].append((call.start, call.end))
     return [
         (event, index in pairs)
         for index, event in enumerate(found)
-        if index in pairs or not (index in echoes or any(a < event.end and event.start < b for a, b in spans))
+        if index in pairs
+        or not (index in echoes or any(a < event.end and event.start < b for a, b in doubtful[event.label]))
     ]
 
 

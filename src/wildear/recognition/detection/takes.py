@@ -76,7 +76,7 @@ class Take:
 
 
 def scaled_calls(calls: Sequence[Event], factor: float) -> tuple[Event, ...]:
-    return tuple(Event(call.start * factor, call.end * factor, call.label) for call in calls)
+    return tuple(Event(call.start * factor, call.end * factor, call.label, unsure=call.unsure) for call in calls)
 
 
 def scaled_spans(spans: Sequence[tuple[float, float]], factor: float) -> tuple[tuple[float, float], ...]:

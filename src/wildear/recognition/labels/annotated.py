@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
 
 from wildear.annotations.event import Event, joined
@@ -19,7 +20,9 @@ from wildear.recordings.suffixes import AUDIO
 
 
 def read_table(table: Path, labels: LabelChoice) -> list[Event]:
-    if table.suffix.lower() == ".txt" and not table.stat().st_size:  # Audacity's track without labels
+    if (
+        table.suffix.lower() == ".txt" and table.is_file() and not table.stat().st_size
+    ):  # Audacity's track without labels
         return []
     return read_events(table, label_column=labels.column, strict_labels=labels.strict)
 
@@ -31,27 +34,49 @@ def from_manifest(table: Path, labels: LabelChoice) -> list[Annotated]:
     return [annotate(path, rows[name], split_of_manifest(table)) for name, path in locate(table, rows).items()]
 
 
-def from_tables(tables: Sequence[Path], recordings: Sequence[Path], labels: LabelChoice) -> dict[Path, list[Event]]:
-    known = Recordings(recordings)
+@dataclass
+class Placed:
+    """What some tables say of some recordings."""
+
+    events: dict[Path, list[Event]] = field(default_factory=dict)
+    """Of every kind, for each recording that they cover."""
+    tables: dict[Path, list[Path]] = field(default_factory=lambda: defaultdict(list))
+    """Those that cover each."""
+    problems: list[str] = field(default_factory=list)
+    spoiled: set[Path] = field(default_factory=set)
+    """Recordings with a table that cannot be read, whose calls would pass for gaps in another."""
+
+    def checked(self) -> "Placed":
+        if self.problems:
+            raise WildearError(self.problems[0])
+        return self
+
+
+def place_tables(tables: Sequence[Path], recordings: Sequence[Path], labels: LabelChoice) -> Placed:
+    known, placed = Recordings(recordings), Placed()
     with_audio = {path.parent for path in recordings}
-    found: dict[Path, list[Event]] = defaultdict(list)
     orphans = []
     for table in tables:
-        events = read_table(table, labels)
-        if not any(event.recording for event in events) and (len(tables) > 1 or len(recordings) > 1):
-            # A table whose recording is gone must not land on another site's file of that name, or the last one left.
-            owners = known.namesakes(table)
-            if not owners or (table.parent in with_audio and owners[0].parent != table.parent):
-                orphans += [table] if events else []
-                continue
-        for path, more in place_events(table, events, known).items():
-            found[path] = joined(found[path], more)
+        try:
+            events = read_table(table, labels)
+            if not any(event.recording for event in events) and (len(tables) > 1 or len(recordings) > 1):
+                # A table whose recording is gone must not land on another site's file of its name, or the last one.
+                owners = known.namesakes(table)
+                if not owners or (table.parent in with_audio and owners[0].parent != table.parent):
+                    orphans += [table] if events else []
+                    continue
+            for path, more in place_events(table, events, known).items():
+                placed.events[path] = joined(placed.events.get(path, ()), more)
+                placed.tables[path].append(table)
+        except WildearError as error:
+            placed.problems.append(str(error))
+            placed.spoiled.update(known.namesakes(table))
     if orphans:
-        raise WildearError(
+        placed.problems.append(
             f"{len(orphans)} table(s) have no recording ({some(orphans)}): "
             "put each beside its recording and name it after that (a.txt for a.wav), or move it away."
         )
-    return found
+    return placed
 
 
 def from_lone_table(table: Path, labels: LabelChoice) -> list[Annotated]:

@@ -9,10 +9,9 @@ from wildear.annotations.names import Recordings
 from wildear.annotations.sheet import LabelChoice
 from wildear.annotations.tables import tables_in
 from wildear.errors import WildearError, warn
-from wildear.recognition.detection.results import COMBINED_TABLE
-from wildear.recognition.labels.annotated import annotate, from_tables
+from wildear.recognition.labels.annotated import annotate, place_tables
 from wildear.recognition.labels.records import BACKGROUND, Clip, Labels
-from wildear.recognition.labels.results import unedited_results, without_results
+from wildear.recognition.labels.results import without_combined, without_results
 from wildear.recognition.labels.splits import count_shared, split_named, split_of_folders, split_of_manifest
 from wildear.recognition.labels.wording import some
 from wildear.recordings.find import Found, find_recordings
@@ -77,17 +76,13 @@ def read_apart(with_audio: Sequence[Path], others: Sequence[Path], labels: Label
 
 def _tables(folders: Sequence[Path], keep_results: bool) -> list[Path]:
     tables = list(dict.fromkeys(table for folder in folders for table in tables_in(folder)))
-    if not keep_results:
-        return without_results(tables)
-    # A run's combined table would bring back the rows that were deleted from a recording's own.
-    combined = unedited_results(table for table in tables if table.name == COMBINED_TABLE)
-    return [table for table in tables if table not in combined]
+    return without_combined(tables) if keep_results else without_results(tables)
 
 
 def _annotated(folders: Sequence[Path], found: list[Found], tables: list[Path], labels: LabelChoice) -> Labels:
     paths = [each.path for each in found]
     empty = [table for folder in folders for table in _empty_tracks(folder, paths)]
-    events = from_tables([*tables, *empty], paths, labels)
+    events = place_tables([*tables, *empty], paths, labels).checked().events
     _report_unlabelled([path for path in paths if path not in events])
     return Labels(
         recordings=[
@@ -105,8 +100,8 @@ def read_recordings(paths: list[Path], labels: LabelChoice, *, keep_results: boo
         kept = set(without_results([table for tables in beside.values() for table in tables]))
         beside = {path: [table for table in tables if table in kept] for path, tables in beside.items()}
     _report_unlabelled([path for path in paths if not beside[path]])
-    covered = {path: from_tables(tables, [path], labels) for path, tables in beside.items() if tables}
-    return Labels(recordings=[annotate(path, events[path], None) for path, events in covered.items()])
+    covered = {path: place_tables(tables, [path], labels).checked() for path, tables in beside.items() if tables}
+    return Labels(recordings=[annotate(path, each.events.get(path, []), None) for path, each in covered.items()])
 
 
 def _empty_tracks(folder: Path, recordings: list[Path]) -> list[Path]:

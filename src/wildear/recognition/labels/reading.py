@@ -45,7 +45,7 @@ def read_labels(
         labels = folders.read_class_folders(paths)
     else:
         labels = _gather(paths, frames, LabelChoice(label_column, strict=True), tables_only=False)
-    mention_scores(labels.recordings)
+    mention_scores({each.path: each.events for each in labels.recordings})
     if labels.clips and labels.recordings and not selections:
         raise WildearError(
             f"The labels mix {len(labels.clips)} clip(s) with {len(labels.recordings)} annotated recording(s): "
@@ -55,7 +55,7 @@ def read_labels(
     checks.check_spelling(labels)
     checks.check_splits(labels)
     labels = checks.fit_to_recordings(labels)
-    clips = [*labels.clips, *_calls(labels.recordings)] if selections else labels.clips
+    clips = [*labels.clips, *labels.calls] if selections else labels.clips
     if selections and not clips:
         raise WildearError(f"The tables of {some(each.path for each in labels.recordings)} are empty: mark the calls.")
     return Labels(clips, list(map(_without_background, labels.recordings)), labels.unreadable)
@@ -65,7 +65,7 @@ def read_selections(source: Source, *, label_column: str | None = None) -> list[
     """The annotated calls, each with its table's columns, for a model to label. They need no labels of their own."""
     labels = _gather(*_sources(source), LabelChoice(label_column), tables_only=True)
     labels = checks.fit_to_recordings(labels, keep_unreadable=True)  # so that their rows say why they have no label
-    return [*labels.clips, *_calls(labels.recordings)]
+    return [*labels.clips, *labels.calls]
 
 
 def _sources(source: Source) -> tuple[list[Path], list["pd.DataFrame"]]:
@@ -155,23 +155,6 @@ def _merged(parts: list[Labels]) -> list[Annotated]:
             events = sorted(joined(other.events, each.events), key=lambda event: event.start)
             merged[key] = replace(other, events=tuple(events), unknown=tuple(sorted({*other.unknown, *each.unknown})))
     return list(merged.values())
-
-
-def _calls(recordings: list[Annotated]) -> Iterator[Clip]:
-    for each in recordings:
-        for call in each.events:
-            label = BACKGROUND if call.label.casefold() == BACKGROUND else call.label
-            yield Clip(
-                each.path,
-                label,
-                call.start,
-                call.end,
-                call.channel,
-                call.low_hz,
-                call.high_hz,
-                each.split,
-                call.columns,
-            )
 
 
 def _without_background(recording: Annotated) -> Annotated:

@@ -60,6 +60,25 @@ class Labels:
     """How many recordings were left out because they cannot be opened."""
 
     @property
+    def calls(self) -> list[Clip]:
+        """The recordings' calls, as clips."""
+        return [
+            Clip(
+                each.path,
+                BACKGROUND if call.label.casefold() == BACKGROUND else call.label,
+                call.start,
+                call.end,
+                call.channel,
+                call.low_hz,
+                call.high_hz,
+                each.split,
+                call.columns,
+            )
+            for each in self.recordings
+            for call in each.events
+        ]
+
+    @property
     def classes(self) -> list[str]:
         calls = (event.label for recording in self.recordings for event in recording.events)
         return sorted({clip.label for clip in self.clips} or set(calls))

@@ -13,11 +13,14 @@ from wildear.denoising.grid import Grid, apparent_rate
 from wildear.dsp.types import Floats
 from wildear.errors import WildearError
 from wildear.recordings.reader import Recording
+from wildear.workflows.playback.calls import Selected
 
 CONTEXT_SECONDS = 9.0  # beyond what the gate and the mask network can hear
 CONTEXTS_A_GROUP = 4  # calls share one pass of the denoiser, up to a length that bounds its memory
 MOST_CONTROLS_TRIED = 20
 LEAST_CLEARANCE = 0.1  # seconds between a control and any event, where `NOISE_MARGIN` leaves no room
+NO_ROOM = "no control: no stretch of sound this long is clear of selections"
+UNCHECKED = "no control: the table is wildear's own result, unedited, so its gaps may hold missed calls"
 
 
 @dataclass(frozen=True)
@@ -37,15 +40,17 @@ def read_frames(recording: Recording, frames: range, channel: int | None) -> Flo
 
 
 class Cutter:
-    """Cuts for the events of one recording."""
+    """Cuts for the calls of one recording."""
 
-    def __init__(self, recording: Recording, events: Sequence[Event], *, margin: float) -> None:
+    def __init__(self, recording: Recording, selected: Selected, *, margin: float) -> None:
         self.recording = recording
         self.margin = round(margin * recording.rate)
-        self.events = np.array([(event.start, event.end) for event in events]) * recording.rate
+        self.events = np.array([(call.event.start, call.event.end) for call in selected.calls]) * recording.rate
+        self.no_control = NO_ROOM if selected.marked else UNCHECKED
+        marked = selected.marked or [Event(0, recording.duration)]
         # A call marked in one channel is heard in the others, so a control keeps clear of them all.
         self.far, self.near = (
-            np.rint(np.reshape(gaps(events, recording.duration, clearance), (-1, 2)) * recording.rate).astype(np.int64)
+            np.rint(np.reshape(gaps(marked, recording.duration, clearance), (-1, 2)) * recording.rate).astype(np.int64)
             for clearance in (NOISE_MARGIN, LEAST_CLEARANCE)
         )
 
@@ -64,7 +69,7 @@ class Cutter:
             and len(clip) < len(call) + 2 * self.margin,
             "the clip overlaps another selection": overlapping > 1,
             "the control is close to a selection, and may hold its echo": control != far,
-            "no control: no stretch of sound this long is clear of selections": control is None,
+            self.no_control: control is None,
         }
         return Cut(call, clip, control, event.channel, tuple(remark for remark, holds in remarks.items() if holds))
 

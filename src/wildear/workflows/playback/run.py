@@ -18,6 +18,7 @@ from wildear.workflows.denoise_files import Job
 from wildear.workflows.loading import Model
 from wildear.workflows.playback.calls import find_tables, read_calls
 from wildear.workflows.playback.clips import Clip
+from wildear.workflows.playback.cuts import NO_ROOM, UNCHECKED
 from wildear.workflows.playback.manifest import (
     FILE_COLUMNS,
     MANIFEST,
@@ -115,7 +116,7 @@ def run_selections(
     tables, found = find_tables(selections), find_recordings(inputs, exclude=job.folder)
     calls = read_calls(tables, found, label_column=label_column)
     plans = [PlanTask(job, each, calls[each], margin, needs_levels=level is not None) for each in calls]
-    outputs = [job.folder / call.file(kind) for plan in plans for call in plan.calls for kind in FILE_COLUMNS]
+    outputs = [job.folder / call.file(kind) for each in calls.values() for call in each.calls for kind in FILE_COLUMNS]
     _check_inputs_are_safe([*tables, *(each.path for each in found)], [job.folder / MANIFEST, *outputs])
     check_manifest(job.folder, calls, overwrite=job.overwrite)
     make_folder(job.folder)
@@ -134,8 +135,13 @@ def run_selections(
     ]
     if made := [row for row in rows if not row["problem"]]:
         write_manifest(job.folder, made)
-    if lacking := sum(row["control"] is None for row in made):
+    if lacking := sum(NO_ROOM in (row["remarks"] or "") for row in made):
         warn(f"{lacking} clip(s) have no control, as no stretch of sound that long is clear of selections.")
+    if unchecked := sum(UNCHECKED in (row["remarks"] or "") for row in made):
+        warn(
+            f"{unchecked} clip(s) have no control, as their tables are wildear's own results, unedited, and may miss "
+            "calls: correct them, or copy those that are right to another folder."
+        )
     job.write_report(
         [(row["denoised"], job.folder / row["raw"], job.folder / row["denoised"]) for row in made], rows, noun="clip"
     )
@@ -169,7 +175,7 @@ def _match_levels(clips: Sequence[Clip], level: float) -> None:
 def _rows(task: WriteTask, recording_problem: str | None) -> Iterator[Row]:
     clips = {clip.call: clip for clip in task.plan.clips}
     written = {clip.call for clip in task.stale}
-    for call in task.plan.calls:
+    for call in task.plan.selected.calls:
         row = call_row(task.plan.found, call)
         if problem := task.plan.problems.get(call, recording_problem):
             yield row | {"status": "failed", "problem": problem}

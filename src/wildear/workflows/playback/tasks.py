@@ -10,7 +10,7 @@ from wildear.errors import WildearError
 from wildear.recordings.find import Found
 from wildear.recordings.reader import open_recording
 from wildear.workflows.denoise_files import Job
-from wildear.workflows.playback.calls import Call
+from wildear.workflows.playback.calls import Call, Selected
 from wildear.workflows.playback.clips import Clip, denoise_clips
 from wildear.workflows.playback.cuts import Cutter, contexts
 
@@ -21,7 +21,7 @@ class PlanTask:
 
     job: Job
     found: Found
-    calls: list[Call]
+    selected: Selected
     margin: float
     needs_levels: bool
     clips: list[Clip] = field(default_factory=list)
@@ -36,9 +36,9 @@ class PlanTask:
 
     def run(self, *, threads: int, advance: Callable[[float], None]) -> Self:
         recording = open_recording(self.path)
-        cutter = Cutter(recording, [call.event for call in self.calls], margin=self.margin)
+        cutter = Cutter(recording, self.selected, margin=self.margin)
         cuts = {}
-        for call in self.calls:
+        for call in self.selected.calls:
             try:
                 cuts[call] = cutter.cut(call.event)
             except WildearError as error:
