@@ -39,6 +39,8 @@ class Classifier:
     head: Head
     longest: float | None = None
     """Real seconds in the longer of the clips that it learned from. None stands for `window`."""
+    pitches: tuple[float, ...] = ()
+    """The true hertz above which half of each class's usual call lies. Models of 0.2.0 have none."""
     name: str = KIND
     terms: str = ""
     training: dict[str, Any] = field(default_factory=dict)
@@ -53,7 +55,7 @@ class Classifier:
     def fingerprint(self) -> str:
         """Changes with all that changes its scores."""
         facts = replace(self.encoder, encoder=""), self.views, self.window, self.longest, self.classes
-        return hashlib.sha256(repr(facts).encode() + self._weights()).hexdigest()[:12]
+        return hashlib.sha256(repr((*facts, *self.pitches)).encode() + self._weights()).hexdigest()[:12]
 
     def on_store(self, store: StoreSettings) -> "Classifier":
         """The form of this classifier that takes a store's vectors. If there is none, say what differs."""
@@ -90,7 +92,7 @@ class Classifier:
             terms=self.terms,
             window=self.window,
             classes=list(self.classes),
-            settings=settings,
+            settings=settings | {"pitches": list(self.pitches)},
         ).write(folder)
 
     @staticmethod
@@ -110,6 +112,13 @@ class Classifier:
         return bytes(save({f"{number}.{name}": tensor for number, head in heads for name, tensor in head.items()}))
 
 
+def read_pitches(card: ModelCard) -> tuple[float, ...]:
+    pitches = tuple(map(float, card.settings.get("pitches", ())))
+    if pitches and len(pitches) != len(card.classes):
+        raise ValueError(f"{CARD_FILE} must have a pitch for each class")
+    return pitches
+
+
 def _form(card: ModelCard, number: int, tensors: dict[str, Any]) -> Classifier:
     stated, prefix = card.settings["heads"][number], f"{number}."
     head = Head.from_tensors({key.removeprefix(prefix): tensors[key] for key in tensors if key.startswith(prefix)})
@@ -123,6 +132,7 @@ def _form(card: ModelCard, number: int, tensors: dict[str, Any]) -> Classifier:
         thresholds=tuple(map(float, stated["thresholds"])),
         head=head,
         longest=card.settings["longest"],
+        pitches=read_pitches(card),
         name=card.name,
         terms=card.terms,
         training=card.training,

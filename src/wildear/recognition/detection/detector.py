@@ -11,7 +11,7 @@ from wildear.encoding.settings import EncoderRecord
 from wildear.encoding.views import View
 from wildear.errors import WildearError
 from wildear.models.card import CARD_FILE, ModelCard, read_card
-from wildear.recognition.classifier import Classifier
+from wildear.recognition.classifier import Classifier, read_pitches
 from wildear.recognition.detection.frames import FrameModel
 from wildear.recognition.head import Head
 from wildear.recognition.weights import reading_weights, write_weights
@@ -64,6 +64,7 @@ class Detector:
             "encoder": asdict(self.encoder),
             "view": asdict(self.view),
             "windows": {"thresholds": list(self.windows.thresholds)},
+            "pitches": list(self.windows.pitches),
             "frames": self.frames and self.frames.settings(),
             "weights": digest,
         }
@@ -105,6 +106,7 @@ def _assembled(card: ModelCard, tensors: dict[str, Any]) -> Detector:
         classes=tuple(card.classes),
         thresholds=tuple(map(float, settings["windows"]["thresholds"])),
         head=Head.from_tensors(part("windows.")),
+        pitches=read_pitches(card),
         name=card.name,
     )
     frames = FrameModel.of(settings["frames"], part("frames.")) if settings["frames"] else None

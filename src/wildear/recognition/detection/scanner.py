@@ -19,6 +19,7 @@ from wildear.recognition.detection.frames import FrameModel
 from wildear.recognition.detection.sliding import Embedded, slide
 from wildear.recognition.labels.records import BACKGROUND
 from wildear.recognition.labels.wording import some
+from wildear.recognition.pitch import check_rate
 
 
 def chosen_thresholds(
@@ -27,15 +28,20 @@ def chosen_thresholds(
     """One a class. NaN, which no score reaches or falls short of, for a class that is not reported."""
     if threshold is not None and not 0 <= threshold <= 1:
         raise WildearError(f"A threshold of {threshold:g} is not possible: give 0 to 1, such as 0.5.")
-    reported = [name for name in classes if name != BACKGROUND]
-    if unknown := [name for name in wanted or () if name not in reported]:
-        raise WildearError(f"The model does not report {some(unknown)}: choose from {some(reported)}.")
+    known = [name for name in classes if name != BACKGROUND]
+    if unknown := [name for name in wanted or () if name not in known]:
+        raise WildearError(f"The model does not report {some(unknown)}: choose from {some(known)}.")
     if wanted is not None and not wanted:
-        raise WildearError(f"No class was asked for: choose from {some(reported)}.")
+        raise WildearError(f"No class was asked for: choose from {some(known)}.")
     return tuple(
-        float(each if threshold is None else threshold) if name in (wanted or reported) else math.nan
+        float(each if threshold is None else threshold) if name in (wanted or known) else math.nan
         for name, each in zip(classes, own, strict=True)
     )
+
+
+def reported(classes: Iterable[str], thresholds: Iterable[float]) -> dict[str, float]:
+    """The thresholds of the classes that are looked for."""
+    return {name: each for name, each in zip(classes, thresholds, strict=True) if not math.isnan(each)}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,6 +76,9 @@ class Scanner:
     @property
     def classes(self) -> tuple[str, ...]:
         return self.windows.classes
+
+    def check_rate(self, name: object, rate: float) -> None:
+        check_rate(self.windows, self.encoder, name, rate, wanted=reported(self.classes, self.thresholds))
 
     def scan(self, audio: Audio, *, time_expansion: float = 1.0, threads: int = 1) -> Findings:
         if self.frames:

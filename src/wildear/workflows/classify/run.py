@@ -143,6 +143,7 @@ def _calls(inputs: list[Path]) -> tuple[list[Place], dict[Path, str], list[Row]]
 def _of_samples(model: Recogniser, samples: Any, rate: float, job: Job) -> Row:
     check_time_expansion(job.time_expansion)
     scorer, sound = Scorer(model.classifier, model.encoder), Sound(as_audio(samples, rate))
+    factor, threads = job.time_expansion or 1, count_workers(job.workers)
     with single_threaded_blas():
-        verdict = scorer.score(sound, Cut(), time_expansion=job.time_expansion or 1, threads=count_workers(job.workers))
-    return dict(zip(RESULTS, [*answer(scorer.model, verdict), None], strict=True))
+        cells = answer(scorer, "The sound", sound, Cut(), time_expansion=factor, threads=threads)
+    return dict(zip(RESULTS, [*cells, None], strict=True))

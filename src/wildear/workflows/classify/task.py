@@ -2,20 +2,23 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
-from wildear.recognition.classifier import Classifier
-from wildear.recognition.hearing import Cut
-from wildear.recognition.scorer import Scorer, Verdict
+from wildear.recognition.hearing import Cut, Sound
+from wildear.recognition.pitch import check_rate
+from wildear.recognition.scorer import Scorer
 from wildear.survey.outputs import Stamp
 from wildear.workflows.classify.journal import Entry, Journal
 from wildear.workflows.clips import ClipsTask
 
 
-def answer(model: Classifier, verdict: Verdict) -> list[Any]:
+def answer(scorer: Scorer, name: object, sound: Sound, cut: Cut, *, time_expansion: float, threads: int) -> list[Any]:
     """The label, its score, and the channel counted from 1."""
+    model = scorer.model
+    check_rate(model, scorer.encoder, name, sound.audio.rate * time_expansion)
+    verdict = scorer.score(sound, cut, time_expansion=time_expansion, threads=threads)
     best = int(verdict.probabilities.argmax())
     channel = None if verdict.channel is None else verdict.channel + 1
     return [model.classes[best], round(float(verdict.probabilities[best]), 4), channel]
@@ -42,9 +45,9 @@ class ClassifyTask:
         return self.stamp.is_current(self.journal.table, self.earlier.stamp, overwrite=True)
 
     def run(self, *, threads: int, advance: Callable[[float], None]) -> Entry:
-        stamp, model = str(self.stamp) if self.journal else "", self.scorer.model
-        clips = ClipsTask(self.path, self.cuts, self.scorer.score, model.views, self.time_expansion)
-        entry = Entry(self.name, stamp, [answer(model, each) for each in clips.run(threads=threads, advance=advance)])
+        stamp, label = str(self.stamp) if self.journal else "", partial(answer, self.scorer, self.path)
+        clips = ClipsTask(self.path, self.cuts, label, self.scorer.model.views, self.time_expansion)
+        entry = Entry(self.name, stamp, clips.run(threads=threads, advance=advance))
         if self.journal:
             self.journal.add(entry)
         return entry

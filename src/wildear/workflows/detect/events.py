@@ -35,10 +35,12 @@ def find_events(
     windows: bool = False,
     time_expansion: float | None = None,
     workers: int | None = None,
+    check_rate: bool = False,
 ) -> list[Event]:
     """The events in one recording, or in samples of this `rate`, in order of time and with channels from 0.
 
     For a detector with onsets, a `threshold` of 0 gives every candidate, and a higher one only leaves some out.
+    Without `check_rate`, calls that lie above the sound's band are simply missed, as an evaluation should count them.
     """
     check_time_expansion(time_expansion)
     wanted = wanted_classes(species, model.classes)
@@ -51,6 +53,8 @@ def find_events(
         raise WildearError("Samples need their rate: give it too, such as 48000.")
     else:
         sound = as_audio(audio, rate)
+    if check_rate:
+        scanner.check_rate("The sound", sound.rate * (time_expansion or 1.0))
     with single_threaded_blas():
         findings = scanner.scan(sound, time_expansion=time_expansion or 1.0, threads=count_workers(workers))
     return list(as_events(findings.detected, scanner.classes))

@@ -1,6 +1,5 @@
 """The run over all recordings."""
 
-import math
 import os
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -14,7 +13,7 @@ from wildear.errors import WildearError, warn
 from wildear.files import sweeping
 from wildear.recognition.detection.detector import Detector
 from wildear.recognition.detection.results import DETECTION_COLUMNS, RECORDS_FOLDER, Detections, RunSettings, as_frame
-from wildear.recognition.detection.scanner import Scanner, chosen_thresholds
+from wildear.recognition.detection.scanner import Scanner, chosen_thresholds, reported
 from wildear.recognition.labels import BACKGROUND
 from wildear.recognition.labels.explored import is_store
 from wildear.recordings.find import Inputs, as_paths
@@ -76,7 +75,7 @@ def detect(
         if output is not None:
             raise WildearError("Samples have no name to write tables under: leave out the output, or give files.")
         _mention_no_background(loaded)
-        events = find_events(loaded, inputs, rate, **vars(choices), workers=workers)
+        events = find_events(loaded, inputs, rate, **vars(choices), workers=workers, check_rate=True)
         found = (vars(each) | {"channel": (each.channel or 0) + 1, "zone": "unknown"} for each in events)
         return as_frame(found, DETECTION_COLUMNS)
     with ExitStack() as stack:
@@ -190,7 +189,7 @@ def _settings(model: Recogniser, thresholds: Sequence[float], method: str, windo
         model=str(model.folder or model.model.name),
         fingerprint=model.model.fingerprint,
         classes=model.classes,
-        thresholds={name: each for name, each in zip(model.classes, thresholds, strict=True) if not math.isnan(each)},
+        thresholds=reported(model.classes, thresholds),
         method=method,
         window=window,
         hop=hop,

@@ -14,8 +14,9 @@ from wildear.encoding.store import Store, Stored, vectors_of
 from wildear.recognition.classifier import Classifier
 from wildear.recognition.detection.found import Findings
 from wildear.recognition.detection.record import Analysed, Timed
-from wildear.recognition.detection.scanner import Scanner
+from wildear.recognition.detection.scanner import Scanner, reported
 from wildear.recognition.detection.sliding import Embedded, slide
+from wildear.recognition.pitch import check_rate
 from wildear.recordings.find import Found
 from wildear.recordings.identity import content_digest
 from wildear.recordings.reader import open_recording
@@ -66,6 +67,7 @@ class SoundSource:
     def analyse(self, threads: int, advance: Advance) -> tuple[Analysed, Timed]:
         recording = open_recording(self.file)
         factor = expansion_of(recording, self.time_expansion)
+        self.scanner.check_rate(self.file, recording.rate * factor)
         total = recording.rough_frames * len(self.scanner.windows.views)
         meter = Meter(recording, lambda frames: advance(frames / total))
         findings = self.scanner.scan(meter, time_expansion=factor, threads=threads)
@@ -146,6 +148,8 @@ class StoreSource:
     def analyse(self, threads: int, advance: Advance) -> tuple[Analysed, Timed]:
         stored, settings = self.stored, self.store.settings
         assert settings.window and settings.hop
+        wanted = reported(self.model.classes, self.thresholds)
+        check_rate(self.model, None, stored.path, stored.rate * stored.time_expansion, wanted=wanted)
         shortest = SLIVER * settings.window * stored.time_expansion
         lags = {0.0: 0.0}  # the real seconds that a triggered recorder had left out, wherever that changes
         end = lag = 0.0
