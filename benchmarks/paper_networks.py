@@ -28,8 +28,6 @@ def main() -> None:
     text = (RECIPES / f"{options.network}.toml").read_text(encoding="utf-8").replace("1e-5", RATES[options.network])
     for key, value in SHORTENED.items():
         text = re.sub(rf"(?m)^{key} = .*", f"{key} = {value}", text)
-    if options.network == "cleanunet":  # two examples are too often both silent, and spectral convergence then explodes
-        text = text.replace("noise_only = 0.2", "noise_only = 0")
     options.runs.mkdir(parents=True, exist_ok=True)
     recipe = options.runs / f"{options.network}.toml"
     recipe.write_text(text, encoding="utf-8")

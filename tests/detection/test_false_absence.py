@@ -24,6 +24,7 @@ from wildear.workflows.detect import detect, open_detections
 from wildear.workflows.embed import embed
 from wildear.workflows.playback import denoise_selections
 from wildear.workflows.recognisers import load_model
+from wildear.workflows.train import train
 from wildear.workflows.train.pitches import with_pitches
 
 RAVEN = ".Table.1.selections.txt"
@@ -117,6 +118,13 @@ def test_samples_are_checked_at_their_true_rate_and_classify_needs_one_class(kno
             run(knowing, sound, rate=RATE // 10)
         assert len(run(knowing, sound, rate=RATE // 10, time_expansion=10))
     assert len(classify(knowing, sound, rate=4000)) == 1
+
+
+def test_train_stores_the_pitches(tmp_path):
+    for seed, note in enumerate(NOTES * 3):
+        write_song(tmp_path / f"in/{note.label}/{seed}.wav", [note], 2.5, seed=seed)
+    train(tmp_path / "in", tmp_path / "model", encoder="mfcc", views="plain", workers=1)
+    assert load_model(tmp_path / "model").classifier.pitches == pytest.approx((3000, 900), abs=100)
 
 
 def test_a_model_without_pitches_runs_as_before(knowing, model, tmp_path):

@@ -7,7 +7,7 @@ from itertools import chain, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
-from wildear.annotations.event import Event
+from wildear.annotations.event import Event, undecided
 from wildear.errors import WildearError
 from wildear.recognition.detection.detector import Detector
 from wildear.recognition.detection.matching import Tally, f1_interval, match_events, scorable, tally_events
@@ -63,10 +63,12 @@ class _Task:
             scorer = Scorer(model.classifier, model.encoder)
             for verdict in scorer.over_windows(Sound(recording), Cut(), time_expansion=factor, threads=threads):
                 start, end = verdict.start, min(verdict.start + model.model.window * factor, recording.duration)
-                present = {call.label for call in calls if holds(start, end, call)}
+                held = [call for call in calls if holds(start, end, call)]
+                present, unsure = {call.label for call in held}, undecided(held)
                 is_doubtful = any(first < end and start < last for first, last in unknown)
                 for name, score in zip(model.classes, verdict.probabilities.tolist(), strict=True):
-                    trials[name] += [(score, name in present)] if name in present or not is_doubtful else []
+                    if name in present or not (is_doubtful or name in unsure):
+                        trials[name].append((score, name in present))
         return _Scored(found, trials, recording.duration / factor / 3600)
 
 

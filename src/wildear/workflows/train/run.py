@@ -27,6 +27,7 @@ from wildear.workflows.train.examples import without_test_copies
 from wildear.workflows.train.field import field_recordings
 from wildear.workflows.train.fine_tune.choices import Request, check_options, tunable, tuning_of
 from wildear.workflows.train.folder import check_probe_folder, claim, origin_of, run_fingerprint, with_sources
+from wildear.workflows.train.pitches import with_pitches
 from wildear.workflows.train.views import check_view, fixed_views
 
 
@@ -119,7 +120,7 @@ def train(
         )
 
     def finished(**marks: str) -> Classifier | Detector:
-        model = trained()
+        model = with_pitches(trained(), read, loaded, time_expansion)
         name = model.name if output is None else Path(output).resolve().name
         return replace(
             model, name=name, terms=model.terms or loaded.terms, training=with_sources(model.training | marks, read)

@@ -27,6 +27,7 @@ from wildear.workflows.train.fine_tune.folder import EXAMPLES_FILE, claim, finis
 from wildear.workflows.train.fine_tune.material import Material, clip_material
 from wildear.workflows.train.fine_tune.windows import window_material
 from wildear.workflows.train.folder import origin_of, run_fingerprint, with_sources
+from wildear.workflows.train.pitches import with_pitches
 
 
 def fine_tune_into(
@@ -55,6 +56,7 @@ def fine_tune_into(
                 else:
                     material = window_material(labels, encoder, request, file)
                 model = _trained(folder, material, encoder, request, count_workers(workers))
+                model = with_pitches(model, labels, encoder, request.time_expansion)
                 finish(replace(model, training=with_sources(model.training | marks, labels)), folder)
     return load_model(folder, device=encoder.device)
 
