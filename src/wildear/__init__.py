@@ -1,10 +1,14 @@
 """Denoise, embed, search, classify and detect in recordings of animals."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 from wildear.errors import WildearError, WildearWarning
 from wildear.version import __version__
+
+# ONNX Runtime would report its use to Microsoft. It reads this once, when it starts.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 if TYPE_CHECKING:
     from wildear.workflows.adapt import adapt

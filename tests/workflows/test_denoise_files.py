@@ -223,3 +223,15 @@ def test_denoising_imports_nothing_heavy(season):
     modules = set(subprocess.run(arguments, capture_output=True, text=True).stdout.split())
     assert "onnxruntime" in modules
     assert not modules & {"torch", "pandas", "scipy", "matplotlib", "av"}
+
+
+def test_onnx_runtime_is_told_to_report_nothing_before_it_starts(monkeypatch):
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
+    script = "import os, sys, wildear; print(os.environ['ORT_DISABLE_TELEMETRY'], 'onnxruntime' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "1 False\n"
+
+
+def test_a_name_in_any_script_can_be_printed_to_a_file_on_windows(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    arguments = [sys.executable, "-m", "wildear", "info", write_noisy(tmp_path / "鳥.wav")]
+    assert "鳥.wav" in subprocess.run(arguments, capture_output=True, encoding="utf-8").stdout

@@ -1,5 +1,6 @@
 """The `wildear` command: one module a command, each a thin layer over a workflow."""
 
+import gc
 import sys
 import warnings
 from functools import cache
@@ -57,6 +58,8 @@ def show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
 
 
 def main() -> None:
+    # On Windows, output to a file would be in a code page that lacks most letters.
+    sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     warnings.showwarning = show_warning
     warnings.simplefilter("always", WildearWarning)
     try:
@@ -64,3 +67,5 @@ def main() -> None:
     except (WildearError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2)
+    finally:
+        gc.freeze()  # else leaving takes longer than a short job does
