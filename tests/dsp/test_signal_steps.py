@@ -10,7 +10,7 @@ from wildear.dsp.metrics import decibels, energy, si_sdr
 from wildear.dsp.resampling import change_speed
 from wildear.dsp.sliding import opening, sliding_mean
 from wildear.dsp.stft import istft, stft
-from wildear.dsp.synthetic_calls import synthetic_call
+from wildear.dsp.synthetic_calls import synthetic_call, synthetic_medley
 from wildear.dsp.synthetic_noise import synthetic_noise
 
 RATE = 8000
@@ -98,7 +98,7 @@ def test_excerpts_centre_on_calls_loudest_first():
     assert span_around(5, 100, 30) == slice(0, 30)
 
 
-@pytest.mark.parametrize("make", [synthetic_call, synthetic_noise])
+@pytest.mark.parametrize("make", [synthetic_call, synthetic_medley, synthetic_noise])
 def test_synthetic_sounds_are_seeded_finite_and_at_full_scale(make):
     sounds = [make(32000, 32000, np.random.default_rng(seed)) for seed in [0, *range(40)]]
     assert np.array_equal(sounds[0], sounds[1]) and not np.array_equal(sounds[1], sounds[2])

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from wildear.dsp.mixing import colour_randomly, equalise, log_uniform, peak_normalise, wander
+from wildear.dsp.mixing import colour_randomly, equalise, log_uniform, peak_normalise, scale_to_snr, wander
 from wildear.dsp.types import Floats
 
 
@@ -118,6 +118,33 @@ def rasps(frames: int, rate: int, random: Generator) -> Floats:
     note = band_noise(length, rate, log_uniform(500, 8000, random), random.uniform(0.2, 0.9), random)
     note *= envelope(length, random) * pulsing(length, log_uniform(20, 300, random) / rate, random)
     return phrase([note], frames, length * log_uniform(0.3, 4, random), random)
+
+
+def syllable(frames: int, rate: int, random: Generator) -> Floats:
+    """A whistle, a harsh stack of harmonics or a rasp, at a peak of one."""
+    kind, centre = random.random(), log_uniform(1200, 7000, random)
+    if kind < 0.3:
+        return peak_normalise(voiced_note(frames, rate, centre, False, random))
+    rasp = band_noise(frames, rate, centre, random.uniform(0.3, 1), random) * envelope(frames, random)
+    rasp *= pulsing(frames, log_uniform(40, 400, random) / rate, random)
+    if kind > 0.85:
+        return peak_normalise(rasp)
+    stack = voiced_note(frames, rate, centre * log_uniform(0.15, 0.7, random), True, random)
+    stack = equalise(
+        stack, rate, [centre / 6, centre, centre * 4], [random.uniform(-35, -10), 0, random.uniform(-20, 0)]
+    )
+    return peak_normalise(stack + scale_to_snr(rasp, stack, random.uniform(0, 30)))
+
+
+def synthetic_medley(frames: int, rate: int, random: Generator) -> Floats:
+    """A songbird's runs of unlike syllables. The faint and harsh ones are those that teachers take for noise."""
+    usual = rate * log_uniform(0.03, 0.15, random)
+    gap = usual * log_uniform(0.3, 2, random)
+    runs = []
+    for _ in range(random.integers(4, 12)):
+        note = syllable(int(usual * log_uniform(0.5, 2, random)), rate, random) * log_uniform(0.06, 1, random)
+        runs.append(phrase([note], int((len(note) + gap) * int(log_uniform(1, 8, random))), gap, random))
+    return peak_normalise(phrase(runs, frames, gap / 4, random))
 
 
 def synthetic_call(frames: int, rate: int, random: Generator) -> Floats:

@@ -14,7 +14,7 @@ from wildear.denoising.grid import HIGHEST_RATE, Grid, apparent_rate
 from wildear.dsp.metrics import energy
 from wildear.dsp.mixing import equalise, peak_normalise
 from wildear.dsp.resampling import resample
-from wildear.dsp.synthetic_calls import synthetic_call
+from wildear.dsp.synthetic_calls import synthetic_call, synthetic_medley
 from wildear.dsp.synthetic_noise import synthetic_noise
 from wildear.dsp.types import Floats
 from wildear.errors import WildearError, warn
@@ -87,7 +87,11 @@ class Material:
 
     @cached_property
     def synthetic_calls(self) -> list[Excerpt]:
-        return self._synthesise("synthetic calls", synthetic_call, 5, 1) if self.recipe.synthetic_calls else []
+        def make(frames: int, rate: int, random: Generator) -> Floats:
+            is_medley = self.recipe.medleys and random.random() < self.recipe.medleys
+            return (synthetic_medley if is_medley else synthetic_call)(frames, rate, random)
+
+        return self._synthesise("synthetic calls", make, 5, 1) if self.recipe.synthetic_calls else []
 
     @cached_property
     def _synthetic_noise(self) -> list[Excerpt]:

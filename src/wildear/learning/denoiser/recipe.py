@@ -63,6 +63,8 @@ class Recipe(Settings):
     calls_dominate: bool = False
     """The recordings are known to be mostly call, so the gate steps in where a teacher removes much more than it."""
     synthetic_calls: Share = 0.03
+    medleys: Share = 0.0
+    """Of the synthetic calls, those that are songs of unlike syllables."""
     synthetic_noise: Share = 0.35
     synthetic_clips: PositiveInt = 150
 
