@@ -9,6 +9,9 @@ from songs import HERTZ, RATE, song, write_song
 
 from wildear import WildearError, WildearWarning
 from wildear.annotations import Event, read_csv, read_events
+from wildear.benchmarks.beans.folders import _known_windows
+from wildear.dsp.types import ArrayAudio
+from wildear.encoding.views import View
 from wildear.learning.pieces import list_pieces
 from wildear.learning.settings import Source
 from wildear.recognition.detection.descent import Course, Lesson
@@ -25,6 +28,7 @@ from wildear.workflows.embed import embed
 from wildear.workflows.playback import denoise_selections
 from wildear.workflows.recognisers import load_model
 from wildear.workflows.train import train
+from wildear.workflows.train.fine_tune.windows import _windows
 from wildear.workflows.train.pitches import with_pitches
 
 RAVEN = ".Table.1.selections.txt"
@@ -81,6 +85,15 @@ def test_unk_beside_a_pos_is_no_negative(tmp_path):
     head, *_ = WindowFit([take] * 4, [windows] * 4, np.arange(4), "ABC").fit()
     first, second, third = head.probabilities(windows[1].vector)
     assert 0.4 < first < 0.8 and second > 0.95 and third < 0.05
+
+
+def test_fine_tuning_and_beans_leave_out_windows_with_an_undecided_class(tmp_path):
+    write_song(tmp_path / "a.wav", [], 6)
+    recording = Annotated(tmp_path / "a.wav", (Event(1, 2, "A", unsure=("B",)), Event(4, 5, "B")))
+    assert {item.labels for item in _known_windows(recording, 1)} == {(), ("B",)}
+    (excerpt,) = cut_excerpts(recording, 6, 1, 0, window=1, windows=7)
+    audio = ArrayAudio(np.ones((6000, 1), np.float32), 1000)
+    assert {tuple(held) for _, held in _windows(excerpt, audio, View(), 1, 1000)} == {(), ("B",)}
 
 
 @pytest.fixture(scope="module")

@@ -58,7 +58,8 @@ def _window_seconds(recordings: Sequence[Annotated], folder: Path) -> float:
 
 def _known_windows(recording: Annotated, window: float) -> list[Item]:
     length = max(open_recording(recording.path, quiet=True).duration, window)
-    events = [*recording.events, *(Event(*span) for span in recording.unknown)]  # the latter have no label
+    unknown = [*recording.unknown, *((call.start, call.end) for call in recording.events if call.unsure)]
+    events = [*recording.events, *(Event(*span) for span in unknown)]  # the latter have no label
     return [item for item in windows(recording.path, length, events, window, window / 2) if "" not in item.labels]
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from wildear.annotations.event import Event
+from wildear.annotations.event import Event, undecided
 from wildear.dsp.types import ArrayAudio, Floats
 from wildear.dsp.windows import cut_windows
 from wildear.encoding.band import suggested_speed
@@ -105,5 +105,6 @@ def _windows(
     take, length = Take.of(excerpt, audio, view, rate), round(window / view.speed * rate)
     for first, samples in cut_windows([take.samples], length, length / 2, whole_last=True):
         start, end = first / rate, (first + len(samples)) / rate
-        if not any(holds(start, end, Event(*span)) for span in take.unknown):
-            yield samples, {call.label for call in take.calls if holds(start, end, call)}
+        held = [call for call in take.calls if holds(start, end, call)]
+        if not undecided(held) and not any(holds(start, end, Event(*span)) for span in take.unknown):
+            yield samples, {call.label for call in held}
