@@ -155,6 +155,13 @@ def test_lossy_input_becomes_flac_with_its_tags(tmp_path, name, codec):
     np.testing.assert_allclose(sf.read(path)[0], open_recording(source).read(), atol=2**-23)
 
 
+@pytest.mark.parametrize(("name", "codec"), [("a.mp3", "mp3"), ("a.m4a", "aac")])
+def test_a_tag_that_is_not_utf8_costs_one_letter(tmp_path, name, codec):
+    source = encode(tmp_path / name, sound(9000), 16000, codec, tags={"title": "Grive à dos"})
+    source.write_bytes(source.read_bytes().replace("à d".encode(), "à  d".encode("latin-1")))
+    assert ffmpeg_tags(copy(source))["title"] == "Grive \ufffd  dos"
+
+
 @pytest.mark.parametrize(
     ("name", "container", "encoding", "written"),
     [("a.wav", "WAV", "ULAW", "PCM_16"), ("a.aiff", "AIFF", "ALAW", "PCM_16"), ("a.wav", "MP3", None, "PCM_24")],

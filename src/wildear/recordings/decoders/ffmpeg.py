@@ -11,6 +11,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 import av
 from av.container import InputContainer
@@ -28,6 +29,8 @@ _RUN_UP_PACKETS = 32  # a packet leans on those before it
 _LANDING_PACKETS, _MOST_PASSED = 8, 64
 _MOST_STRAYS = 16  # junk can pass for a few packets of another rate; more in a row are real sound
 _SLACK_SECONDS = 0.1  # encoder delay and padding make an announced length inexact
+# Before PyAV 19, one tag that is not UTF-8 makes a file unreadable unless this is given.
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "surrogateescape"} if int(av.__version__.split(".")[0]) < 19 else {}
 
 Packets = Iterator["av.Packet[av.AudioStream]"]
 
@@ -143,7 +146,11 @@ def open_ffmpeg(path: Path) -> Ffmpeg:
 def read_tags(path: Path) -> Tags:
     with _open(path) as container:
         tags = container.streams.audio[0].metadata | container.metadata
-    return [(key, value) for key, value in tags.items() if key not in _CONTAINER_TAGS]
+    return [(_valid(key), _valid(value)) for key, value in tags.items() if key not in _CONTAINER_TAGS]
+
+
+def _valid(text: str) -> str:
+    return text.encode(errors="surrogateescape").decode(errors="replace")
 
 
 @contextmanager
@@ -155,7 +162,7 @@ def _open(path: Path, kind: str | None = None, offset: int = 0) -> Iterator[Inpu
         "skip_initial_bytes": str(offset),
     }
     try:
-        container = av.open(f"file:{path}", format=kind, container_options=options, metadata_errors="replace")
+        container = av.open(f"file:{path}", format=kind, container_options=options, **_ANY_TAGS)
     except av.FFmpegError as error:
         raise unreadable(path, "is not audio, or its header is corrupt") from error
     with container:
