@@ -9,7 +9,7 @@ import time
 import numpy as np
 import pytest
 import soundfile
-from recordings.builders import MOTH_COMMENT, bext, comment, steps, wav
+from recordings.builders import MOTH_COMMENT, bext, chunk, comment, riff, steps, wav
 from sounds import chirps, in_noise, write_noisy
 
 import wildear
@@ -223,6 +223,13 @@ def test_denoising_imports_nothing_heavy(season):
     modules = set(subprocess.run(arguments, capture_output=True, text=True).stdout.split())
     assert "onnxruntime" in modules
     assert not modules & {"torch", "pandas", "scipy", "matplotlib", "av"}
+
+
+def test_only_mp3_inside_wav_has_another_stamp_than_in_release_0_2(tmp_path):
+    (tmp_path / "mp3.wav").write_bytes(riff(chunk(b"fmt ", b"\x55\x00" + bytes(28)), chunk(b"data", bytes(100))))
+    as_released = hashlib.sha256(b"settings").hexdigest()[:8]
+    assert Stamp.of(wav(tmp_path / "pcm.wav"), "settings").settings == as_released
+    assert Stamp.of(tmp_path / "mp3.wav", "settings").settings != as_released
 
 
 def test_onnx_runtime_is_told_to_report_nothing_before_it_starts(monkeypatch):

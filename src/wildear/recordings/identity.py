@@ -6,9 +6,10 @@ from pathlib import Path
 
 from wildear.recordings.metadata import audiomoth, guano, wamd
 from wildear.recordings.metadata.start import stored_starts
-from wildear.recordings.metadata.stored import Stored, read_stored_headers, text
+from wildear.recordings.metadata.stored import Stored, text
 
 SAMPLE_BYTES = 4096
+MP3_FORMAT = b"\x55\x00"
 _AUDIOMOTH_SERIAL = re.compile(r"AudioMoth (\w{16})")
 
 
@@ -23,11 +24,15 @@ def content_digest(path: Path) -> str:
     return digest.hexdigest()
 
 
-def recorder_marks(path: Path) -> tuple[str, str]:
+def recorder_marks(stored: Stored) -> tuple[str, str]:
     """The serial number and the start time in a file's metadata; each is empty if it is not there."""
-    stored = read_stored_headers(path)
     starts = stored_starts(stored)
     return _serial(stored), starts[0].time.isoformat() if starts else ""
+
+
+def reader_revision(stored: Stored) -> str:
+    """Outdates the results of a release that misread such a file: up to 0.2, MP3 inside WAV could lose its end."""
+    return " 2" if stored.chunk(b"fmt ").startswith(MP3_FORMAT) else ""
 
 
 def _serial(stored: Stored) -> str:

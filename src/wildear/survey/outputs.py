@@ -12,7 +12,8 @@ from pathlib import Path
 
 from wildear.errors import WildearError, warn
 from wildear.recordings.find import Found, Inputs, as_paths, disk_key, find_recordings
-from wildear.recordings.identity import content_digest, recorder_marks
+from wildear.recordings.identity import content_digest, reader_revision, recorder_marks
+from wildear.recordings.metadata.stored import read_stored_headers
 from wildear.recordings.writer import read_note
 
 _STAMP = re.compile(r"\[(\w{8})-(\w{8})-(\w{8})-(\w{8})\]$")
@@ -34,9 +35,10 @@ class Stamp:
 
     @staticmethod
     def of(recording: Path, settings: str) -> "Stamp":
-        serial, start = recorder_marks(recording)
+        stored = read_stored_headers(recording)
+        serial, start = recorder_marks(stored)
         place, modified = f"{os.path.abspath(recording)} {serial}", recording.stat().st_mtime_ns  # noqa: PTH100
-        facts = (settings, content_digest(recording), str(modified), place + start)
+        facts = (settings + reader_revision(stored), content_digest(recording), str(modified), place + start)
         settings, content, when, origin = map(_short_hash, facts)
         return Stamp(settings, content, when, origin, _short_hash(place), modified, bool(serial))
 
