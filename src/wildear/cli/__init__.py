@@ -1,6 +1,7 @@
 """The `wildear` command: one module a command, each a thin layer over a workflow."""
 
 import gc
+import io
 import sys
 import warnings
 from functools import cache
@@ -58,8 +59,8 @@ def show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
 
 
 def main() -> None:
-    # On Windows, output to a file would be in a code page that lacks most letters.
-    sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # a Windows code page lacks most letters
     warnings.showwarning = show_warning
     warnings.simplefilter("always", WildearWarning)
     try:

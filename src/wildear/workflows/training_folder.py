@@ -51,8 +51,8 @@ def claim(folder: Path, fingerprint: str, *, overwrite: bool, extras: Sequence[s
             raise WildearError(f"{folder / taken[0]} would be replaced: choose another folder, or add --overwrite.")
         if any(work.glob("*.safetensors")):
             raise WildearError(
-                f"{folder} holds an unfinished run with other recordings or settings: "
-                "repeat its command to resume it, or add --overwrite."
+                f"{folder} holds an unfinished run with other recordings or settings, or from another release: "
+                "repeat its command with the release that began it, or add --overwrite."
             )
     if owner:
         clear(work)
