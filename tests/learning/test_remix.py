@@ -3,10 +3,12 @@ import pytest
 from sounds import chirps, in_noise, level_db
 
 from wildear.denoising.grid import Grid
+from wildear.dsp.metrics import si_sdr
 from wildear.dsp.mixing import equalise
 from wildear.errors import WildearWarning
 from wildear.learning.corpus import Clip, Excerpt, Pool, Spot, favour_loudest, store
-from wildear.learning.denoiser.recipe import HELD_OUT_REMIX
+from wildear.learning.denoiser.objectives import Batches
+from wildear.learning.denoiser.recipe import HELD_OUT_REMIX, Recipe
 from wildear.learning.denoiser.remix import Remixer
 from wildear.learning.denoiser.stretches import call_free
 from wildear.learning.denoiser.targets import call_spots, time_scaled
@@ -39,6 +41,17 @@ def examples(folder, call, count=300, **settings):
     ]
     remixer, random = Remixer(*pools, HELD_OUT_REMIX.model_copy(update=settings)), np.random.default_rng(0)
     return [remixer.example(RATE, RATE, random) for _ in range(count)]
+
+
+def test_a_cut_out_is_short_always_holds_a_call_and_is_often_clean(tmp_path):
+    pools = [pool(tmp_path, name, [(name, sound)]) for name, sound in (("call", tone(900)), ("noise", white(8)))]
+    recipe = Recipe(cut_outs=1, remix={"noise_only": 0.9})
+    batches = Batches(Remixer(*pools, pool(tmp_path, "none", []), recipe.remix), recipe, {RATE: 1})
+    made = [batches(np.random.default_rng(seed)) for seed in range(12)]
+    pairs = [pair for batch in made for pair in zip(batch["mixture"].numpy(), batch["target"].numpy(), strict=True)]
+    seconds = [np.ptp(np.flatnonzero(target)) / RATE for _, target in pairs]
+    assert np.median(seconds) < 0.5 and max(seconds) < 1.3
+    assert 0.4 < np.mean([si_sdr(mixture, target) > 30 for mixture, target in pairs]) < 0.8
 
 
 def test_sources_are_drawn_by_weight_and_not_by_size(tmp_path):
@@ -94,6 +107,22 @@ def test_a_quiet_call_in_loud_rumble_is_not_taken_for_noise():
     rumble = equalise(white(8), RATE, [100, 400], [0, -80])
     noise = call_free(call + rumble, call, Grid.at(RATE))
     assert level_db(equalise(noise, RATE, [500, 1000], [-80, 0]), call) < -15
+
+
+def test_faint_calls_that_the_teacher_missed_are_not_learned_as_noise():
+    calls, hiss = chirps(RATE, 8), 0.003 * white(8)
+    heard = np.where(np.arange(len(calls)) < 4 * RATE, calls, 0)
+    missed = (calls - heard) / 8
+    assert (hiss + missed)[4 * RATE :].std() > 3 * hiss.std()
+    assert call_free(heard + missed + hiss, heard, Grid.at(RATE)).std() == pytest.approx(hiss.std(), rel=0.2)
+
+
+def test_bursts_stay_in_the_noise_outside_the_band_of_the_calls_and_where_there_are_none():
+    heard = np.where(np.arange(8 * RATE) < 4 * RATE, chirps(RATE, 8), 0)
+    knocks = 0.003 * white(8)
+    knocks[6 * RATE :][: RATE // 10] += 0.1 * tone(200, 0.1)
+    for target in (heard, 0 * heard):
+        assert np.abs(call_free(target + knocks, target, Grid.at(RATE))).max() > 0.09
 
 
 def test_a_residue_of_noise_is_no_target():

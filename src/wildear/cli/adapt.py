@@ -23,7 +23,7 @@ def adapt(
         Path | None, Option(metavar="FOLDER", help="Impulse responses. Default: no reverberation.")
     ] = None,
     minutes: Annotated[float | None, Option(metavar="N", help="How long to train. Default: 10.")] = None,
-    rounds: Annotated[int | None, Option(metavar="N", help="Each student teaches the next. Default: 5.")] = None,
+    rounds: Annotated[int | None, Option(metavar="N", help="Each student teaches the next. Default: 3.")] = None,
     teacher: Annotated[
         str | None, Option(metavar="T", help="A model, gate, noisereduce or none. Default: the shipped model.")
     ] = None,

@@ -1,7 +1,7 @@
 """Batches and losses for the two kinds of denoiser: those that predict masks, and those that predict samples."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -12,9 +12,10 @@ from torch.nn.functional import leaky_relu
 from wildear.denoising.front_end import apply_masks, features, without_offset
 from wildear.denoising.grid import Grid
 from wildear.dsp.metrics import si_sdr
+from wildear.dsp.mixing import log_uniform
 from wildear.dsp.stft import stft
 from wildear.dsp.types import Floats
-from wildear.learning.denoiser.recipe import Recipe
+from wildear.learning.denoiser.recipe import CUT_OUT_REMIX, Recipe
 from wildear.learning.denoiser.remix import Remixer
 from wildear.learning.loop import Batch
 from wildear.learning.losses import multi_resolution_stft, waveform_l1
@@ -26,6 +27,8 @@ VALIDATION_SECONDS = 4
 SCORE_RANGE_DB = (-10, 35)
 ERROR_FLOOR = 5e-5  # of the target's energy: nothing is gained beyond 43 dB
 ERROR_POWER = 0.12  # near a logarithm, but a failure weighs more than a success
+CUT_OUT_CELLS, CUT_OUT_COUNT = (2, 40), 24
+CUT_OUT_FLOOR = 5e-3  # most come back whole, and polishing those would drown the few that are lost
 FAINT_DEPTH, FAINT_HOP = 2e-4, 128  # the depth is 37 dB below the call's peak
 LOGIT_LIMIT, LOGIT_PENALTY = 10, 1e-3  # a saturated sigmoid passes no gradient, and would never recover
 
@@ -40,6 +43,8 @@ class Batches:
 
     def __call__(self, random: Generator) -> Batch:
         rate, seconds = self._rate(random), float(random.choice(self.recipe.example_seconds))
+        if self.recipe.cut_outs and random.random() < self.recipe.cut_outs:
+            return self._cut_outs(rate, random)
         frames = round(seconds * rate)
         if self.recipe.architecture == "mask":  # few padded lengths, so that kernels are reused, filled to any degree
             grid = Grid.at(rate)
@@ -51,6 +56,11 @@ class Batches:
         rates = [self._rate(random) for _ in range(-(-self.recipe.validation_examples // 4))]
         seconds = min(VALIDATION_SECONDS, max(self.recipe.example_seconds))
         return [self._batch(4, round(seconds * rate), rate, random) for rate in rates]
+
+    def _cut_outs(self, rate: int, random: Generator) -> Batch:
+        frames = round(log_uniform(*CUT_OUT_CELLS, random) * Grid.at(rate).cell)
+        remixer = replace(self.remixer, settings=self.remixer.settings.model_copy(update=CUT_OUT_REMIX))
+        return replace(self, remixer=remixer)._batch(CUT_OUT_COUNT, frames, rate, random) | {"floor": CUT_OUT_FLOOR}
 
     def _rate(self, random: Generator) -> int:
         shares = np.array(list(self.rates.values()))
@@ -81,7 +91,8 @@ class Denoising:
         if recipe.faint_weight:
             penalty += recipe.faint_weight * faint_error(estimate, target, recipe.faint_excess)
         if recipe.loss == "snr":
-            return relative_error(estimate, target, batch["mixture"], recipe.noise_only_weight) + penalty
+            floor = batch.get("floor", ERROR_FLOOR)
+            return relative_error(estimate, target, batch["mixture"], recipe.noise_only_weight, floor) + penalty
         loss = waveform_l1(estimate, target) + penalty
         return loss + multi_resolution_stft(estimate, target) if recipe.loss == "l1+stft" else loss
 
@@ -104,12 +115,14 @@ class Denoising:
         ]
 
 
-def relative_error(estimate: Tensor, target: Tensor, mixture: Tensor, noise_only_weight: float) -> Tensor:
+def relative_error(
+    estimate: Tensor, target: Tensor, mixture: Tensor, noise_only_weight: float, floor: float = ERROR_FLOOR
+) -> Tensor:
     """Squared error over the target's energy, compressed. Unlike SI-SDR, it holds the call's level in place."""
     wanted = target.square().sum(dim=1)
     has_call = wanted > 0
     scale = torch.where(has_call, wanted, mixture.square().sum(dim=1)) + 1e-9
-    error = (estimate - target).square().sum(dim=1) / scale + ERROR_FLOOR
+    error = (estimate - target).square().sum(dim=1) / scale + floor
     return (torch.where(has_call, 1, noise_only_weight) * error**ERROR_POWER / ERROR_POWER).mean()
 
 

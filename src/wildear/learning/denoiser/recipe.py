@@ -31,6 +31,8 @@ class Remix(Settings):
 HELD_OUT_REMIX = Remix.model_validate(
     dict.fromkeys(Remix.model_fields, 0) | {"snr_db": (-5, 10), "call_speed": 1, "noise_speed": 1}
 )
+# Nobody cuts out a moment of noise alone.
+CUT_OUT_REMIX = {"noise_only": 0, "call_only": 0.6, "snr_db": (5, 25), "second_call": 0, "reverberation": 0.2}
 
 
 class Recipe(Settings):
@@ -43,7 +45,7 @@ class Recipe(Settings):
     teacher: str = "default"
     """A model, "gate", "noisereduce", or "none" for the noisy recordings themselves."""
     time_scaled_teacher: bool = False
-    rounds: PositiveInt = 5
+    rounds: PositiveInt = 3
     minutes: PositiveFloat = 10.0
     steps: list[PositiveInt] | None = None
     """For each round. Takes the place of `rounds` and `minutes`, and makes a run repeatable."""
@@ -71,12 +73,17 @@ class Recipe(Settings):
     rates: dict[Annotated[int, Field(ge=1000, le=500_000)], PositiveFloat] = {}
     """Each rate's share of the batches. By default, the recordings' own."""
     example_seconds: list[PositiveFloat] = [1.0, 2.0, 4.0, 4.0, 4.0, 8.0]
+    cut_outs: Share = 0.0
+    """The share of batches that are calls cut out with no margin, so that there is no noise floor to hear."""
     batch_seconds: PositiveFloat = 32.0
     validation_examples: PositiveInt = 96
     remix: Remix = Remix()
     loss: Literal["snr", "l1", "l1+stft"] = "snr"
     faint_weight: NonNegativeFloat = 0.0
-    """Of the loss on a call's faint edges. It also keeps noise that a teacher let through, more in every round."""
+    """Of the loss on a call's faint edges. It also keeps noise that a teacher let through, more in every round.
+
+    If it is not given and the starting mask network is the teacher, `ADAPTING_DEFAULTS` apply.
+    """
     faint_excess: Share = 0.0
     """How much noise that is left around a call counts in that loss, beside what is missing from the call."""
     noise_only_weight: NonNegativeFloat = 0.3
@@ -94,6 +101,10 @@ class Recipe(Settings):
         if max(self.synthetic_calls, self.synthetic_noise) == 1 or not self.example_seconds or self.steps == []:
             raise ValueError("synthetic shares must be under 1, and example_seconds and steps must not be empty")
         return self
+
+
+# A mask network that teaches itself without these shaves more off its calls in every round.
+ADAPTING_DEFAULTS = {"faint_weight": 0.3, "faint_excess": 0.2}
 
 
 def defaults_for(architecture: str) -> dict[str, Any]:

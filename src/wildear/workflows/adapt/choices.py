@@ -6,7 +6,7 @@ from typing import Any
 from wildear.denoising.noisereduce import NoiseReduce
 from wildear.errors import WildearError
 from wildear.learning.denoiser import targets
-from wildear.learning.denoiser.recipe import Recipe, defaults_for
+from wildear.learning.denoiser.recipe import ADAPTING_DEFAULTS, Recipe, defaults_for
 from wildear.learning.denoiser.targets import Teacher
 from wildear.models.card import read_card
 from wildear.workflows.loading import load_denoiser, model_fingerprint, model_folder
@@ -14,7 +14,6 @@ from wildear.workflows.loading import load_denoiser, model_fingerprint, model_fo
 
 def settle(recipe_file: Path | None, options: dict[str, Any]) -> tuple[Recipe, Path | None]:
     """The recipe with every choice made, and the folder of the model to start from."""
-
     asked = Recipe.read(recipe_file, **options)
     given = asked.model_dump(exclude_unset=True)
     if asked.steps and (options["minutes"] or options["rounds"]):
@@ -30,6 +29,9 @@ def settle(recipe_file: Path | None, options: dict[str, Any]) -> tuple[Recipe, P
             )
         given["dimensions"] = card.dimensions
         given.setdefault("teacher", start_from if card.architecture == "mask" else asked.teacher)
+        teaches_itself = card.architecture == "mask" and given["teacher"] == start_from
+        if teaches_itself and asked.loss == "snr" and "faint_weight" not in given:
+            given = ADAPTING_DEFAULTS | given
         if card.rate:
             given.setdefault("rates", {card.rate: 1.0})
     if asked.teacher == "noisereduce":  # it turns the clearest calls down too, which would make them look murky
@@ -41,7 +43,6 @@ def settle(recipe_file: Path | None, options: dict[str, Any]) -> tuple[Recipe, P
 
 
 def load_teacher(name: str, time_scaled: bool) -> Teacher:
-
     if name == "none":
         return targets.no_teacher
     teacher = targets.plain(NoiseReduce() if name == "noisereduce" else load_denoiser(name, device="cpu"))

@@ -20,12 +20,13 @@ def adapt_fingerprint(material: Material, start: Path | None) -> str:
 def publish(student: Path, folder: Path, material: Material, start: Path | None, record: dict[str, Any]) -> None:
     recipe = material.recipe
     chosen = start if start and record["held_out"]["helped"] is False else student
-    inherited = read_card(start).terms if start else ""
+    first = read_card(start) if start else None
+    inherited = first.terms if first else ""
     card: ModelCard = replace(
         read_card(chosen),
         name=recipe.name or folder.resolve().name,
         terms=recipe.terms or f"Those of the recordings that it learned from. {inherited}".strip(),
-        training={"recipe": recipe.model_dump(mode="json"), **record},
+        training={"recipe": recipe.model_dump(mode="json"), "started_from": first and first.name, **record},
     )
     contents = {name: (chosen / name).read_bytes() for name in (GRAPH_FILE, WEIGHTS_FILE)}
     for name, content in contents.items():

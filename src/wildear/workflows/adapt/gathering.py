@@ -16,7 +16,6 @@ HOURS_A_MINUTE = 0.1
 
 
 def gather(inputs: list[Path], noise: Inputs | None, impulses: Inputs | None, recipe: Recipe, work: Path) -> Material:
-
     hours = recipe.hours or (float("inf") if recipe.steps else HOURS_A_MINUTE * max(recipe.minutes, 1))
 
     def pieces(sources: list[Source], given: list[Path], *, gaps_only: bool = False) -> list[Piece]:
@@ -52,7 +51,6 @@ def gather(inputs: list[Path], noise: Inputs | None, impulses: Inputs | None, re
 
 
 def _check_calls(calls: list[Piece], noises: list[Piece], recipe: Recipe) -> None:
-
     first_channel = [piece for piece in calls if not piece.channel]
     if sum(piece.seconds * max(piece.rate / apparent_rate(piece.rate), 1) for piece in first_channel) < LEAST_SECONDS:
         raise WildearError(
