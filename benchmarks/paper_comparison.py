@@ -20,9 +20,9 @@ CONDITIONS = {
     "noisereduce targets": ('teacher = "gate"', 'teacher = "noisereduce"'),
     "two rounds": ("steps = [300]", "steps = [150, 150]"),
     "no time scaling": ("call_speed = 4", "call_speed = 1"),
-    "network targets": ('teacher = "gate"', 'teacher = "default"'),
-    "time-scaled network targets": ('teacher = "gate"', 'teacher = "default"\ntime_scaled_teacher = true'),
-    "pretrained start": ('start_from = "random"', 'start_from = "default"'),
+    "network targets": ('teacher = "gate"', 'teacher = "wildear-denoiser-1"'),
+    "time-scaled network targets": ('teacher = "gate"', 'teacher = "wildear-denoiser-1"\ntime_scaled_teacher = true'),
+    "pretrained start": ('start_from = "random"', 'start_from = "wildear-denoiser-1"'),
 }
 
 
@@ -44,7 +44,7 @@ def main() -> None:
     options.runs.mkdir(parents=True, exist_ok=True)
     models = {name: train(name, options.data, options.runs) for name in options.only_train or CONDITIONS}
     if not options.only_train:
-        models |= {name: [name] for name in ("noisereduce", "gate", "default")}
+        models |= {name: [name] for name in ("noisereduce", "gate", "wildear-denoiser-1")}
         result = wildear.benchmark_denoise(options.data / "denoise-benchmark", models, sets=["large"], against=BASELINE)
         print(result.scores.round(2).to_string(index=False))
 

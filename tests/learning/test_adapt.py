@@ -14,6 +14,8 @@ from wildear.learning.denoiser import rounds
 from wildear.learning.denoiser.recipe import Recipe, Source
 from wildear.learning.pieces import recordings_of
 from wildear.models.card import read_card
+from wildear.workflows.adapt.choices import settle
+from wildear.workflows.loading import model_folder
 
 pytestmark = pytest.mark.filterwarnings("ignore:The model has not learned")
 
@@ -21,7 +23,7 @@ RATE = 8000
 QUICK = {"workers": 0, "synthetic_clips": 3, "example_seconds": [1], "batch_seconds": 4, "validation_examples": 8}
 TINY = {"start_from": '"random"', "teacher": '"gate"', "dimensions": "{ widths = [16, 8, 8, 8] }", "steps": [3]}
 RECIPE_FOLDER = Path(__file__).parents[2] / "recipes"
-RECIPES = [RECIPE_FOLDER / "shipped-denoiser.toml", *sorted(RECIPE_FOLDER.glob("paper/*.toml"))]
+RECIPES = sorted(RECIPE_FOLDER.glob("paper/*.toml"))
 
 
 @pytest.fixture
@@ -64,6 +66,7 @@ def test_a_model_that_got_worse_is_not_kept(site):
         result = adapt(site, {"steps": [4], "optimiser": "{ learning_rate = 0.5 }"})
     noisy = in_noise(chirps(RATE))
     assert np.array_equal(wildear.denoise(noisy, RATE, model=result.model), wildear.denoise(noisy, RATE))
+    assert read_card(result.model).training["started_from"] == read_card(model_folder("default")).name
 
 
 def test_an_interrupted_run_resumes_and_a_finished_one_is_protected(site, monkeypatch):
@@ -169,3 +172,17 @@ def test_a_source_takes_only_the_rows_asked_for_however_the_table_was_saved(site
 @pytest.mark.parametrize("path", RECIPES, ids=lambda path: path.stem)
 def test_committed_recipes_are_valid_and_repeatable(path):
     assert Recipe.read(path).steps
+
+
+@pytest.mark.parametrize("number", [1, 2])
+def test_a_shipped_denoiser_came_from_its_committed_recipe(number):
+    settled, _ = settle(RECIPE_FOLDER / f"shipped-denoiser-{number}.toml", {"minutes": None, "rounds": None})
+    used = Recipe.model_validate(read_card(model_folder(f"wildear-denoiser-{number}")).training["recipe"])
+    recorded = used.model_fields_set - {"rounds", "workers"}
+    assert used.model_dump(include=recorded) == settled.model_dump(include=recorded)
+
+
+def test_only_a_mask_network_that_teaches_itself_gets_the_loss_on_faint_edges_unasked():
+    assert settle(None, {})[0].faint_weight > 0
+    for options in ({"start_from": "random"}, {"loss": "l1"}, {"teacher": "none"}, {"faint_weight": 0.5}):
+        assert settle(None, options)[0].faint_excess == 0

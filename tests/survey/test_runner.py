@@ -66,7 +66,7 @@ def test_a_denoiser_travels_light_and_finds_the_shipped_model_of_another_install
     assert len(pickle.dumps(denoiser)) < 1000
     packed = parcel.pack(denoiser)
     monkeypatch.setattr(parcel, "PACKAGE", Path("elsewhere"))
-    assert parcel.unpack(packed).graph == Path("elsewhere/models/shipped/denoiser/model.onnx")
+    assert parcel.unpack(packed).graph == Path("elsewhere/models/shipped/denoiser-2/model.onnx")
 
 
 def test_progress_adds_up_even_if_a_task_is_tried_twice():

@@ -9,11 +9,14 @@ import numpy as np
 import pytest
 import torch
 from loopback import serve
+from sounds import chirps, in_noise
 from typer.testing import CliRunner
 from waveform_models import noise, run_whole, tiny_network, write_model
 
 from wildear.cli import app
 from wildear.denoising.protocol import denoise_channel
+from wildear.dsp.types import ArrayAudio
+from wildear.encoding.views import View
 from wildear.errors import WildearError
 from wildear.models.card import GRAPH_FILE, ModelCard, read_card
 from wildear.models.catalogue import PUBLISHED
@@ -88,7 +91,7 @@ def test_a_rewritten_checkpoint_is_another_model(tmp_path):
 
 
 def test_what_is_not_a_denoiser(tmp_path):
-    with pytest.raises(WildearError, match="one of default, gate, biodenoising-dns48, dns48, dns64, cleanunet"):
+    with pytest.raises(WildearError, match=r"one of default, .*gate, biodenoising-dns48, dns48, dns64, cleanunet"):
         load_denoiser("dns47")
     with pytest.raises(WildearError, match="has no weights"):
         model_folder("gate")
@@ -117,3 +120,11 @@ for name in ("gate", "dns48"):
 print(sorted({"torch", "onnx", "scipy", "pandas", "requests"} & set(sys.modules)))
 """
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.strip() == "[]"
+
+
+def test_denoised_views_keep_the_denoiser_that_stored_vectors_were_made_with():
+    assert model_fingerprint("wildear-denoiser-1") == "3e7d1afbad7a"
+    assert model_fingerprint("default") == model_fingerprint("wildear-denoiser-2") != "3e7d1afbad7a"
+    sound = in_noise(chirps(16000))
+    heard = np.concatenate(list(View(denoise=True).hear(ArrayAudio(sound[:, None], 16000), 16000)))
+    assert np.array_equal(heard[:, 0], denoise_channel(load_denoiser("wildear-denoiser-1"), sound, 16000))

@@ -9,7 +9,7 @@ from wildear.denoising.protocol import Denoiser
 from wildear.dsp.resampling import resample_blocks
 from wildear.dsp.types import Audio, Floats
 from wildear.errors import WildearError
-from wildear.models.catalogue import DEFAULT_FOLDER
+from wildear.models.catalogue import FIRST_DENOISER, SHIPPED_DENOISERS
 
 READ_SAMPLES = 1 << 18
 LARGEST_FACTOR = 256
@@ -53,4 +53,4 @@ PLAIN = View()
 def _denoiser() -> Denoiser:
     from wildear.denoising.mask import MaskDenoiser
 
-    return MaskDenoiser(DEFAULT_FOLDER)
+    return MaskDenoiser(SHIPPED_DENOISERS[FIRST_DENOISER])

@@ -7,7 +7,14 @@ from wildear.models.download import cache_folder
 
 DEFAULT = "default"
 GATE = "gate"
-DEFAULT_FOLDER = Path(__file__).parent / "shipped" / "denoiser"
+DEFAULT_FOLDER = Path(__file__).parent / "shipped" / "denoiser-2"
+FIRST_DENOISER = "wildear-denoiser-1"
+"""Stores and classifiers with a denoised view hold what it heard, so views keep it whatever the default is."""
+SHIPPED_DENOISERS = {
+    DEFAULT: DEFAULT_FOLDER,
+    "wildear-denoiser-2": DEFAULT_FOLDER,
+    FIRST_DENOISER: DEFAULT_FOLDER.with_name("denoiser-1"),
+}
 SHIPPED_ENCODER = "wildear-encoder-1"
 """Stores and classifiers know it by this name, so a better one must get another."""
 SHIPPED_ENCODER_FOLDER = DEFAULT_FOLDER.with_name("encoder")
@@ -74,7 +81,7 @@ PUBLISHED = {
         ),
     )
 }
-NAMES = (DEFAULT, GATE, *PUBLISHED)
+NAMES = (*SHIPPED_DENOISERS, GATE, *PUBLISHED)
 
 
 def _aves(name: str, stem: str, heard: str) -> Published:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from wildear.errors import WildearError, require_training
 from wildear.models.card import CARD_FILE, GRAPH_FILE, WEIGHTS_FILE, read_card
-from wildear.models.catalogue import DEFAULT, DEFAULT_FOLDER, GATE, NAMES, PUBLISHED, Published
+from wildear.models.catalogue import DEFAULT, GATE, NAMES, PUBLISHED, SHIPPED_DENOISERS, Published
 from wildear.models.download import cache_folder, download, file_digest
 from wildear.models.session import check_device
 from wildear.version import __version__
@@ -62,8 +62,8 @@ def _shipped_denoiser() -> Denoiser:
 
 def model_folder(name_or_path: Model) -> Path:
     """The folder that holds a model. A checkpoint is downloaded and converted the first time."""
-    if name_or_path == DEFAULT:
-        return DEFAULT_FOLDER
+    if isinstance(name_or_path, str) and name_or_path in SHIPPED_DENOISERS:
+        return SHIPPED_DENOISERS[name_or_path]
     if name_or_path == GATE:
         raise WildearError(f"{GATE!r} is a fixed rule and has no weights: give a trained model, such as {DEFAULT!r}.")
     if isinstance(name_or_path, str) and name_or_path in PUBLISHED:
