@@ -27,7 +27,7 @@ Row = tuple[Any, ...]
 def list_models() -> list[dict[str, Any]]:
     """One row a model. `rate` is None if it runs at any; `status` is `built in`, `cached` or `not cached`."""
     rows = [
-        *_from_card(DEFAULT_FOLDER, DEFAULT, "built in", "wildear-denoiser-2, the best that ships with wildear"),
+        *_from_card(DEFAULT_FOLDER, DEFAULT, "built in", "wildear-denoiser-2, which ships with wildear"),
         *_from_card(SHIPPED_DENOISERS[FIRST_DENOISER], None, "built in", "Its teacher, and the one in denoised views"),
         (GATE, "denoiser", "gate", None, "built in", "MIT", "A spectral gate that needs no training"),
         *(_published(model, "denoiser", is_complete(model.folder)) for model in PUBLISHED.values()),
