@@ -7,7 +7,6 @@ depths and played at three speeds.
 """
 
 import argparse
-import csv
 import json
 from collections import Counter
 from collections.abc import Iterator
@@ -17,6 +16,7 @@ import numpy as np
 
 import wildear
 from wildear.dsp.metrics import decibels, energy
+from wildear.recognition.labels import read_labels
 from wildear.recordings.reader import open_recording
 
 ESC_ANIMALS = {"cat", "chirping_birds", "cow", "crickets", "crow", "dog", "frog", "hen", "pig", "rooster", "sheep"}
@@ -25,10 +25,9 @@ DEPTHS, SPEEDS = (20, 100), (0.5, 1, 2)
 
 def validation_clips(data: Path) -> Iterator[tuple[str, Path]]:
     for name in ("cats", "marine-mammals", "esc50"):
-        with (data / name / "labels.csv").open(encoding="utf-8") as file:
-            for row in csv.DictReader(file):
-                if row["split"] == "valid" and (name != "esc50" or row["label"] in ESC_ANIMALS):
-                    yield row["label"], data / name / row["path"]
+        for clip in read_labels(data / name / "labels.csv").clips:
+            if clip.split == "valid" and (name != "esc50" or clip.label in ESC_ANIMALS):
+                yield clip.label, clip.path
 
 
 def cuts(path: Path) -> Iterator[tuple[np.ndarray, int]]:
