@@ -91,7 +91,8 @@ def test_a_rewritten_checkpoint_is_another_model(tmp_path):
 
 
 def test_what_is_not_a_denoiser(tmp_path):
-    with pytest.raises(WildearError, match=r"one of default, .*gate, biodenoising-dns48, dns48, dns64, cleanunet"):
+    names = "default, wildear-denoiser-2, wildear-denoiser-1, gate, biodenoising-dns48, dns48, dns64, cleanunet"
+    with pytest.raises(WildearError, match=f"one of {names}"):
         load_denoiser("dns47")
     with pytest.raises(WildearError, match="has no weights"):
         model_folder("gate")
